@@ -1,0 +1,213 @@
+/* nk: uploads that happen exactly once.
+ *
+ * These rules hold for every call unless its comment says otherwise:
+ * - A call that can fail returns an error, or NULL on success. The caller frees the error.
+ * - Calls are safe from any thread. Strings are UTF-8 and are copied.
+ * - A pointer that an accessor returns lives as long as the object that it came from.
+ * - Functions that free or close accept NULL.
+ * - Option structs begin with their size and grow at the end. Zero selects a field's default.
+ */
+#ifndef NK_NK_H
+#define NK_NK_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define NK_API __attribute__((visibility("default")))
+#define NK_MUST_USE __attribute__((warn_unused_result))
+
+#define NK_VERSION "0.1.0"
+
+/* The version of the library that is running, which may be newer than NK_VERSION. */
+NK_API const char *nk_version(void);
+
+/* Milliseconds. Zero selects the default, so a duration of nothing has its own name. */
+typedef int64_t nk_duration;
+#define NK_NO_TIME ((nk_duration)-1)
+#define NK_FOREVER ((nk_duration)INT64_MAX)
+
+/* Receipts */
+
+/* Proof that one key published one content under one name. */
+typedef struct nk_receipt nk_receipt;
+
+NK_API const char *nk_receipt_key(const nk_receipt *receipt);
+NK_API const char *nk_receipt_name(const nk_receipt *receipt);
+NK_API uint64_t nk_receipt_size(const nk_receipt *receipt);
+/* "algorithm:hex". It depends on the content and the part size alone. */
+NK_API const char *nk_receipt_digest(const nk_receipt *receipt);
+NK_API uint64_t nk_receipt_part_size(const nk_receipt *receipt);
+/* The store's ETag, without quotes. */
+NK_API const char *nk_receipt_etag(const nk_receipt *receipt);
+/* NULL where the store keeps no versions. */
+NK_API const char *nk_receipt_version_id(const nk_receipt *receipt);
+/* When the commit was decided, by the uploader's clock, in RFC 3339 form. */
+NK_API const char *nk_receipt_committed_at(const nk_receipt *receipt);
+/* False only if this very call staged the object that was published. */
+NK_API bool nk_receipt_replayed(const nk_receipt *receipt);
+NK_API void nk_receipt_free(nk_receipt *receipt);
+
+/* Errors */
+
+typedef struct nk_error nk_error;
+
+/* What is known about the effect of a call that failed. */
+typedef enum nk_kind {
+    NK_INVALID_REQUEST = 1, /* It published nothing, and repeating it unchanged will not help. */
+    NK_UNAVAILABLE = 2,     /* It published nothing and never will. The key can be used again. */
+    NK_OUTCOME_UNKNOWN = 3, /* The object may be published, now or later. Reconcile the key. */
+} nk_kind;
+
+/* What the caller should do about it. */
+typedef enum nk_action {
+    NK_ACTION_CORRECT = 1,
+    NK_ACTION_RETRY = 2,
+    NK_ACTION_RECONCILE = 3,
+    NK_ACTION_ABORT = 4,
+    NK_ACTION_ESCALATE = 5,
+} nk_action;
+
+NK_API nk_kind nk_error_kind(const nk_error *error);
+/* A stable word such as "key_reused". Later releases may add words. */
+NK_API const char *nk_error_reason(const nk_error *error);
+NK_API nk_action nk_error_action(const nk_error *error);
+/* One line for people. Its wording may change. */
+NK_API const char *nk_error_message(const nk_error *error);
+/* The step that failed, such as "complete", or NULL. For diagnosis: the words may change. */
+NK_API const char *nk_error_phase(const nk_error *error);
+/* How often that step was tried, or 0 if the error is not from a store. */
+NK_API unsigned nk_error_attempts(const nk_error *error);
+/* The store's id for the last request, or NULL. */
+NK_API const char *nk_error_request_id(const nk_error *error);
+/* With "key_reused", what the key did publish. Otherwise NULL. */
+NK_API const nk_receipt *nk_error_receipt(const nk_error *error);
+/* The next error that followed this one, such as a cleanup that failed too, or NULL. */
+NK_API const nk_error *nk_error_secondary(const nk_error *error);
+NK_API void nk_error_free(nk_error *error);
+
+/* "InvalidRequest", "Unavailable" or "OutcomeUnknown". */
+NK_API const char *nk_kind_name(nk_kind kind);
+/* "correct", "retry", "reconcile", "abort" or "escalate". */
+NK_API const char *nk_action_name(nk_action action);
+
+/* Clients */
+
+/* A store, with the threads and connections that serve it. Share one across a process. */
+typedef struct nk_client nk_client;
+
+typedef struct nk_client_options {
+    size_t size;
+    /* How long close waits for parked cleanup. Default: 30 s. */
+    nk_duration cleanup_deadline;
+    /* Hears the errors of parked cleanup, which has no caller. It runs on the client's thread and
+     * must not block. The error is valid until it returns. */
+    void (*on_error)(void *context, const nk_error *error);
+    void *context;
+} nk_client_options;
+#define NK_CLIENT_OPTIONS_INIT .size = sizeof(nk_client_options)
+
+/* Opens "s3://bucket[/prefix]" or an existing directory. Makes no request. `options` may be NULL.
+ */
+NK_API NK_MUST_USE nk_error *nk_client_open(nk_client **client, const char *store,
+                                            const nk_client_options *options);
+
+/* Cancels what is running, waits for cleanup until the cleanup deadline, and frees the client. An
+ * error names what was left unfinished. No call on the client may start once this one has. From a
+ * callback it fails with "would_deadlock", and the client stays open. */
+NK_API NK_MUST_USE nk_error *nk_client_close(nk_client *client);
+
+/* Uploads */
+
+/* Where the bytes come from. Make one with the functions below: the fields are private. */
+typedef struct nk_source {
+    int kind;
+    int fd;
+    const void *pointer;
+    uint64_t offset;
+    uint64_t length;
+    void (*function)(void);
+    void *reserved[3];
+} nk_source;
+
+/* A regular file. The upload fails with "source_changed" if it is written to meanwhile. */
+NK_API nk_source nk_file(const char *path);
+/* Bytes that are not copied. Leave them unchanged until the upload has its result. */
+NK_API nk_source nk_memory(const void *data, size_t length);
+
+typedef struct nk_request {
+    size_t size;
+    /* The idempotency key: 1 to 1,024 bytes. It publishes at most once, ever. */
+    const char *key;
+    /* The object's name within the store, with "/" between segments. */
+    const char *name;
+    nk_source source;
+    /* By default the name must be free. Set one of these two to replace an object. */
+    bool overwrite;
+    const char *if_match;
+    /* Default: 8 MiB. It grows where 10,000 parts would not hold the source. */
+    uint64_t part_size;
+    /* Parts in flight at once, up to 256. Default: 8. */
+    unsigned concurrency;
+    /* How long rivals wait for this uploader after it falls silent. Default: 30 s. */
+    nk_duration lease;
+    /* When to stop and report. Default: never. */
+    nk_duration deadline;
+} nk_request;
+#define NK_REQUEST_INIT .size = sizeof(nk_request)
+
+/* Publishes the source once, or replays the receipt if the key already has. Blocks. The caller
+ * frees `*receipt`, which is NULL after an error. `receipt` itself may be NULL. */
+NK_API NK_MUST_USE nk_error *nk_upload(nk_client *client, const nk_request *request,
+                                       nk_receipt **receipt);
+
+/* Reconciling */
+
+typedef enum nk_state {
+    NK_ABSENT = 1,     /* No upload has claimed the key. One still may. */
+    NK_INCOMPLETE = 2, /* An upload is staging, or died while it did. It may still commit. */
+    NK_ABORTED = 3,    /* The last upload gave up. Another may still commit. */
+    NK_COMMITTING = 4, /* The commit is decided, and this caller may not finish it. */
+    NK_COMMITTED = 5,  /* Final: there is a receipt. */
+    NK_CLOSED = 6,     /* Final: the key has published nothing and never will. */
+} nk_state;
+
+/* "absent", "incomplete", "aborted", "committing", "committed" or "closed". */
+NK_API const char *nk_state_name(nk_state state);
+
+/* What became of a key. */
+typedef struct nk_status nk_status;
+
+NK_API nk_state nk_status_state(const nk_status *status);
+NK_API const char *nk_status_key(const nk_status *status);
+/* NULL unless the state is NK_COMMITTED. */
+NK_API const nk_receipt *nk_status_receipt(const nk_status *status);
+/* These two give NULL, and the size gives -1, where the key's record does not say. */
+NK_API const char *nk_status_name(const nk_status *status);
+NK_API const char *nk_status_updated_at(const nk_status *status);
+NK_API int64_t nk_status_size(const nk_status *status);
+NK_API void nk_status_free(nk_status *status);
+
+typedef struct nk_reconcile_options {
+    size_t size;
+    /* When to stop and report. Default: never. */
+    nk_duration deadline;
+    /* Close a key that has not committed, so that the answer is final either way. */
+    bool fence;
+} nk_reconcile_options;
+#define NK_RECONCILE_OPTIONS_INIT .size = sizeof(nk_reconcile_options)
+
+/* Finds out what became of a key, and finishes its commit if that was decided. Blocks. `options`
+ * may be NULL. The caller frees `*status`, which is NULL after an error. */
+NK_API NK_MUST_USE nk_error *nk_reconcile(nk_client *client, const char *key,
+                                          const nk_reconcile_options *options, nk_status **status);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

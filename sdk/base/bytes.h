@@ -1,0 +1,42 @@
+/* Content that can be read at any offset from any thread: an open file, or a caller's memory. */
+#pragma once
+
+#include "base/hash.h"
+#include <nk/nk.h>
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+/* The unit of reading: large enough to hide system calls, small enough to stay in the cache. */
+enum {
+    NK_CHUNK_SIZE = 256 * 1024
+};
+
+typedef struct nk_bytes {
+    int fd; /* -1 for memory. */
+    const unsigned char *memory;
+    const char *label;
+    atomic_bool revoked;
+    pthread_rwlock_t in_use;
+} nk_bytes;
+
+#define NK_BYTES_INIT ((nk_bytes){.fd = -1, .in_use = PTHREAD_RWLOCK_INITIALIZER})
+
+typedef struct nk_span {
+    nk_bytes *bytes;
+    uint64_t offset, length;
+} nk_span;
+
+/* Gives the memory back to its owner: once this returns, no thread reads it. Reads fail from then
+ * on. It waits for at most one chunk. */
+void nk_bytes_revoke(nk_bytes *bytes);
+
+/* Reads exactly `length` bytes. Blocks if the bytes are in a file. */
+nk_error *nk_bytes_read(nk_bytes *bytes, uint64_t offset, void *buffer, size_t length);
+
+typedef nk_error *nk_chunk_sink(void *context, uint64_t offset, const void *chunk, size_t length);
+
+/* Hashes a span, and shows each chunk to `sink` if there is one. Blocks, but gives up between
+ * chunks once `*stop` is set. */
+nk_error *nk_span_hash(nk_span span, const atomic_bool *stop, nk_chunk_sink *sink, void *context,
+                       nk_sha256 *digest);

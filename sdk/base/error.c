@@ -1,0 +1,275 @@
+#include "base/error.h"
+
+#include "base/memory.h"
+
+#include <string.h>
+
+struct nk_error {
+    nk_reason reason;
+    bool in_doubt;
+    char *message;
+    const char *phase;
+    unsigned attempts;
+    char *request_id;
+    nk_receipt *receipt;
+    nk_error *secondary;
+};
+
+static const struct {
+    const char *word;
+    nk_kind kind;
+    nk_action action;
+} reasons[] = {
+    [NK_INVALID_KEY] = {"invalid_key", NK_INVALID_REQUEST, NK_ACTION_CORRECT},
+    [NK_INVALID_NAME] = {"invalid_name", NK_INVALID_REQUEST, NK_ACTION_CORRECT},
+    [NK_INVALID_OPTION] = {"invalid_option", NK_INVALID_REQUEST, NK_ACTION_CORRECT},
+    [NK_SOURCE_UNREADABLE] = {"source_unreadable", NK_INVALID_REQUEST, NK_ACTION_CORRECT},
+    [NK_SOURCE_CHANGED] = {"source_changed", NK_INVALID_REQUEST, NK_ACTION_CORRECT},
+    [NK_DESTINATION_EXISTS] = {"destination_exists", NK_INVALID_REQUEST, NK_ACTION_CORRECT},
+    [NK_PRECONDITION_FAILED] = {"precondition_failed", NK_INVALID_REQUEST, NK_ACTION_CORRECT},
+    [NK_KEY_REUSED] = {"key_reused", NK_INVALID_REQUEST, NK_ACTION_CORRECT},
+    [NK_KEY_CLOSED] = {"key_closed", NK_INVALID_REQUEST, NK_ACTION_CORRECT},
+    [NK_WOULD_DEADLOCK] = {"would_deadlock", NK_INVALID_REQUEST, NK_ACTION_CORRECT},
+    [NK_ACCESS_DENIED] = {"access_denied", NK_INVALID_REQUEST, NK_ACTION_ESCALATE},
+    [NK_NO_CREDENTIALS] = {"no_credentials", NK_INVALID_REQUEST, NK_ACTION_ESCALATE},
+    [NK_NO_SUCH_BUCKET] = {"no_such_bucket", NK_INVALID_REQUEST, NK_ACTION_ESCALATE},
+    [NK_STORE_UNSUPPORTED] = {"store_unsupported", NK_INVALID_REQUEST, NK_ACTION_ESCALATE},
+    [NK_LEDGER_DAMAGED] = {"ledger_damaged", NK_INVALID_REQUEST, NK_ACTION_ESCALATE},
+    [NK_STORE_UNREACHABLE] = {"store_unreachable", NK_UNAVAILABLE, NK_ACTION_RETRY},
+    [NK_STAGING_FULL] = {"staging_full", NK_UNAVAILABLE, NK_ACTION_RETRY},
+    [NK_DEADLINE] = {"deadline", NK_UNAVAILABLE, NK_ACTION_RETRY},
+    [NK_OUT_OF_MEMORY] = {"out_of_memory", NK_UNAVAILABLE, NK_ACTION_RETRY},
+    [NK_CANCELLED] = {"cancelled", NK_UNAVAILABLE, NK_ACTION_ABORT},
+    [NK_POISONED] = {"poisoned", NK_UNAVAILABLE, NK_ACTION_ABORT},
+    [NK_NEEDS_SOURCE] = {"needs_source", NK_OUTCOME_UNKNOWN, NK_ACTION_RETRY},
+    [NK_CONFLICT] = {"conflict", NK_OUTCOME_UNKNOWN, NK_ACTION_ESCALATE},
+    [NK_INDETERMINATE] = {"indeterminate", NK_OUTCOME_UNKNOWN, NK_ACTION_ESCALATE},
+};
+
+/* Shared by all threads, so never written to. */
+static char no_memory_message[] = "out of memory";
+static nk_error no_memory = {.reason = NK_OUT_OF_MEMORY, .message = no_memory_message};
+static nk_error no_memory_in_doubt = {
+    .reason = NK_OUT_OF_MEMORY, .in_doubt = true, .message = no_memory_message};
+
+static bool is_shared(const nk_error *error)
+{
+    return error == &no_memory || error == &no_memory_in_doubt;
+}
+
+nk_error *nk_no_memory(void)
+{
+    return &no_memory;
+}
+
+/* Messages quote users' and servers' text, and go to terminals and into JSON. */
+static char *take_printable(nk_text *raw)
+{
+    nk_text printable = {.failed = raw->failed};
+    nk_text_add_printable(&printable, nk_text_string(raw));
+    nk_text_clear(raw);
+    return nk_text_take(&printable);
+}
+
+static nk_error *new_error(nk_reason reason, nk_text *raw_message)
+{
+    char *message = take_printable(raw_message);
+    nk_error *error = message ? nk_alloc(sizeof *error) : NULL;
+    if (!error) {
+        nk_free(message);
+        return &no_memory;
+    }
+    error->reason = reason;
+    error->message = message;
+    return error;
+}
+
+nk_error *nk_errorf(nk_reason reason, const char *format, ...)
+{
+    nk_text message = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    nk_text_addv(&message, format, arguments);
+    va_end(arguments);
+    return new_error(reason, &message);
+}
+
+nk_error *nk_system_error(nk_reason reason, int errno_value, const char *format, ...)
+{
+    nk_text message = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    nk_text_addv(&message, format, arguments);
+    va_end(arguments);
+    char buffer[128];
+    nk_text_addf(&message, ": %s", strerror_r(errno_value, buffer, sizeof buffer));
+    return new_error(reason, &message);
+}
+
+nk_error *nk_error_copy(const nk_error *error)
+{
+    nk_error *copy = nk_errorf(error->reason, "%s", error->message);
+    nk_error_set_phase(copy, error->phase, error->attempts);
+    nk_error_set_request_id(copy, error->request_id);
+    return error->in_doubt ? nk_error_in_doubt(copy) : copy;
+}
+
+bool nk_error_is(const nk_error *error, nk_reason reason)
+{
+    return error && error->reason == reason;
+}
+
+nk_error *nk_error_in_doubt(nk_error *error)
+{
+    if (is_shared(error))
+        return &no_memory_in_doubt;
+    error->in_doubt = true;
+    return error;
+}
+
+nk_error *nk_error_prefix(nk_error *error, const char *format, ...)
+{
+    if (is_shared(error))
+        return error;
+    nk_text text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    nk_text_addv(&text, format, arguments);
+    va_end(arguments);
+    nk_text_addf(&text, ": %s", error->message);
+    char *message = take_printable(&text);
+    if (message) {
+        nk_free(error->message);
+        error->message = message;
+    }
+    return error;
+}
+
+nk_error *nk_error_chain(nk_error *error, nk_error *secondary)
+{
+    if (!error)
+        return secondary;
+    nk_error *last = error;
+    while (last->secondary)
+        last = last->secondary;
+    if (is_shared(last))
+        nk_error_free(secondary);
+    else
+        last->secondary = secondary;
+    return error;
+}
+
+nk_error *nk_error_take_secondary(nk_error *error)
+{
+    return error && error->secondary ? nk_error_move(&error->secondary) : NULL;
+}
+
+void nk_error_set_phase(nk_error *error, const char *phase, unsigned attempts)
+{
+    if (is_shared(error))
+        return;
+    error->phase = phase;
+    error->attempts = attempts;
+}
+
+void nk_error_set_request_id(nk_error *error, const char *request_id)
+{
+    if (!is_shared(error))
+        nk_set_string(&error->request_id, request_id);
+}
+
+void nk_error_set_receipt(nk_error *error, nk_receipt *receipt)
+{
+    if (is_shared(error))
+        nk_receipt_free(receipt);
+    else
+        error->receipt = receipt;
+}
+
+nk_kind nk_error_kind(const nk_error *error)
+{
+    return error->in_doubt ? NK_OUTCOME_UNKNOWN : reasons[error->reason].kind;
+}
+
+const char *nk_error_reason(const nk_error *error)
+{
+    return reasons[error->reason].word;
+}
+
+nk_action nk_error_action(const nk_error *error)
+{
+    bool kind_changed = nk_error_kind(error) != reasons[error->reason].kind;
+    return kind_changed ? NK_ACTION_RECONCILE : reasons[error->reason].action;
+}
+
+const char *nk_error_message(const nk_error *error)
+{
+    return error->message;
+}
+
+const char *nk_error_phase(const nk_error *error)
+{
+    return error->phase;
+}
+
+unsigned nk_error_attempts(const nk_error *error)
+{
+    return error->attempts;
+}
+
+const char *nk_error_request_id(const nk_error *error)
+{
+    return error->request_id;
+}
+
+const nk_receipt *nk_error_receipt(const nk_error *error)
+{
+    return error->receipt;
+}
+
+const nk_error *nk_error_secondary(const nk_error *error)
+{
+    return error->secondary;
+}
+
+void nk_error_free(nk_error *error)
+{
+    while (error && !is_shared(error)) {
+        nk_error *secondary = error->secondary;
+        nk_free(error->message);
+        nk_free(error->request_id);
+        nk_receipt_free(error->receipt);
+        nk_free(error);
+        error = secondary;
+    }
+}
+
+const char *nk_kind_name(nk_kind kind)
+{
+    switch (kind) {
+    case NK_INVALID_REQUEST:
+        return "InvalidRequest";
+    case NK_UNAVAILABLE:
+        return "Unavailable";
+    case NK_OUTCOME_UNKNOWN:
+        return "OutcomeUnknown";
+    }
+    return NULL;
+}
+
+const char *nk_action_name(nk_action action)
+{
+    switch (action) {
+    case NK_ACTION_CORRECT:
+        return "correct";
+    case NK_ACTION_RETRY:
+        return "retry";
+    case NK_ACTION_RECONCILE:
+        return "reconcile";
+    case NK_ACTION_ABORT:
+        return "abort";
+    case NK_ACTION_ESCALATE:
+        return "escalate";
+    }
+    return NULL;
+}

@@ -1,0 +1,67 @@
+/* Making errors. A reason fixes the kind and action, until the commit boundary puts it in doubt. */
+#pragma once
+
+#include "base/text.h"
+#include <nk/nk.h>
+
+typedef enum nk_reason {
+    NK_INVALID_KEY,
+    NK_INVALID_NAME,
+    NK_INVALID_OPTION,
+    NK_SOURCE_UNREADABLE,
+    NK_SOURCE_CHANGED,
+    NK_DESTINATION_EXISTS,
+    NK_PRECONDITION_FAILED,
+    NK_KEY_REUSED,
+    NK_KEY_CLOSED,
+    NK_WOULD_DEADLOCK,
+    NK_ACCESS_DENIED,
+    NK_NO_CREDENTIALS,
+    NK_NO_SUCH_BUCKET,
+    NK_STORE_UNSUPPORTED,
+    NK_LEDGER_DAMAGED,
+    NK_STORE_UNREACHABLE,
+    NK_STAGING_FULL,
+    NK_DEADLINE,
+    NK_OUT_OF_MEMORY,
+    NK_CANCELLED,
+    NK_POISONED,
+    NK_NEEDS_SOURCE,
+    NK_CONFLICT,
+    NK_INDETERMINATE,
+} nk_reason;
+
+/* These never return NULL: without memory they give the out_of_memory error, which needs none. */
+nk_error *nk_errorf(nk_reason reason, const char *format, ...) NK_PRINTF(2, 3);
+/* Ends the message with the text of `errno_value`. */
+nk_error *nk_system_error(nk_reason reason, int errno_value, const char *format, ...)
+    NK_PRINTF(3, 4);
+nk_error *nk_no_memory(void);
+/* Without the secondary errors and the receipt. */
+nk_error *nk_error_copy(const nk_error *error);
+
+bool nk_error_is(const nk_error *error, nk_reason reason);
+
+/* These take `error` and return it, or its replacement. */
+
+/* The same cause, met after the commit boundary: the kind becomes OutcomeUnknown. */
+nk_error *nk_error_in_doubt(nk_error *error);
+nk_error *nk_error_prefix(nk_error *error, const char *format, ...) NK_PRINTF(2, 3);
+/* Takes `secondary` too. Either may be NULL. */
+nk_error *nk_error_chain(nk_error *error, nk_error *secondary);
+
+/* Detaches the secondary errors, which the caller then owns. */
+nk_error *nk_error_take_secondary(nk_error *error);
+/* `phase` is a string literal. */
+void nk_error_set_phase(nk_error *error, const char *phase, unsigned attempts);
+void nk_error_set_request_id(nk_error *error, const char *request_id);
+/* Takes `receipt`. */
+void nk_error_set_receipt(nk_error *error, nk_receipt *receipt);
+
+/* Moves an error out of its holder. */
+static inline nk_error *nk_error_move(nk_error **holder)
+{
+    nk_error *error = *holder;
+    *holder = NULL;
+    return error;
+}

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum {
+    NK_SHA256_SIZE = 32,
+    NK_SHA256_HEX_SIZE = 2 * NK_SHA256_SIZE + 1,
+};
+
+typedef struct nk_sha256 {
+    unsigned char bytes[NK_SHA256_SIZE];
+} nk_sha256;
+
+/* Writes 2 * length lowercase digits and a terminator. */
+void nk_hex(const void *bytes, size_t length, char *hex);
+
+/* OpenSSL allocates, so hashing fails when memory runs out. */
+bool nk_sha256_hex(const void *bytes, size_t length, char hex[NK_SHA256_HEX_SIZE]);
+bool nk_hmac(const void *key, size_t key_length, const char *message, nk_sha256 *mac);

@@ -1,0 +1,39 @@
+#include "base/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void *nk_alloc(size_t size)
+{
+    return calloc(1, size);
+}
+
+void *nk_resize(void *memory, size_t size)
+{
+    return realloc(memory, size);
+}
+
+void nk_free(void *memory)
+{
+    free(memory);
+}
+
+bool nk_set_string(char **field, const char *text)
+{
+    char *copy = NULL;
+    if (text) {
+        size_t size = strlen(text) + 1;
+        copy = nk_alloc(size);
+        if (!copy)
+            return false;
+        memcpy(copy, text, size);
+    }
+    nk_free(*field);
+    *field = copy;
+    return true;
+}
+
+bool nk_same(const char *a, const char *b)
+{
+    return a && b && strcmp(a, b) == 0;
+}

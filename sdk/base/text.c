@@ -1,0 +1,171 @@
+#include "base/text.h"
+
+#include "base/memory.h"
+
+#include <stdint.h>
+#include <stdio.h>
+#include <string.h>
+
+static bool make_room(nk_text *text, size_t extra)
+{
+    if (text->failed)
+        return false;
+    size_t needed = text->length + extra + 1;
+    if (needed <= text->capacity)
+        return true;
+    size_t capacity = NK_MAX(needed + 64, text->capacity * 2);
+    char *data = nk_resize(text->data, capacity);
+    if (!data) {
+        text->failed = true;
+        return false;
+    }
+    text->data = data;
+    text->capacity = capacity;
+    return true;
+}
+
+void nk_text_add_bytes(nk_text *text, const void *bytes, size_t length)
+{
+    if (!make_room(text, length))
+        return;
+    memcpy(text->data + text->length, bytes, length);
+    text->length += length;
+    text->data[text->length] = '\0';
+}
+
+void nk_text_add(nk_text *text, const char *string)
+{
+    nk_text_add_bytes(text, string, strlen(string));
+}
+
+void nk_text_addv(nk_text *text, const char *format, va_list arguments)
+{
+    va_list measured;
+    va_copy(measured, arguments);
+    int length = vsnprintf(NULL, 0, format, measured);
+    va_end(measured);
+    text->failed |= length < 0;
+    if (!make_room(text, (size_t)length))
+        return;
+    vsnprintf(text->data + text->length, (size_t)length + 1, format, arguments);
+    text->length += (size_t)length;
+}
+
+void nk_text_addf(nk_text *text, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    nk_text_addv(text, format, arguments);
+    va_end(arguments);
+}
+
+/* isalnum() would follow the application's locale. */
+static bool is_unreserved(char c)
+{
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') ||
+           strchr("-._~", c);
+}
+
+void nk_text_add_encoded(nk_text *text, const char *string, const char *keep)
+{
+    for (; *string; string++) {
+        if (is_unreserved(*string) || strchr(keep, *string))
+            nk_text_add_bytes(text, string, 1);
+        else
+            nk_text_addf(text, "%%%02X", (unsigned char)*string);
+    }
+}
+
+void nk_text_add_xml(nk_text *text, const char *string)
+{
+    for (; *string; string++) {
+        if (strchr("<>&\"'", *string))
+            nk_text_addf(text, "&#%d;", *string);
+        else
+            nk_text_add_bytes(text, string, 1);
+    }
+}
+
+/* The length of the UTF-8 sequence at `string`, or 0 if there is no valid one. */
+static size_t sequence_length(const char *string)
+{
+    static const uint32_t shortest_form[] = {0, 0, 0x80, 0x800, 0x10000};
+    const unsigned char *bytes = (const unsigned char *)string;
+    if (bytes[0] < 0x80)
+        return 1;
+    if (bytes[0] < 0xC0 || bytes[0] >= 0xF8)
+        return 0;
+    size_t length = bytes[0] >= 0xF0 ? 4 : bytes[0] >= 0xE0 ? 3 : 2;
+    uint32_t code = bytes[0] & (0x7FU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((bytes[i] & 0xC0) != 0x80)
+            return 0;
+        code = code << 6 | (bytes[i] & 0x3FU);
+    }
+    bool surrogate = code >= 0xD800 && code <= 0xDFFF;
+    return code < shortest_form[length] || code > 0x10FFFF || surrogate ? 0 : length;
+}
+
+static bool is_control(char c)
+{
+    return (unsigned char)c < 0x20 || c == 0x7F;
+}
+
+void nk_text_add_printable(nk_text *text, const char *string)
+{
+    while (*string) {
+        size_t length = sequence_length(string);
+        if (length == 0 || is_control(*string)) {
+            nk_text_addf(text, "\\x%02x", (unsigned char)*string++);
+        } else {
+            nk_text_add_bytes(text, string, length);
+            string += length;
+        }
+    }
+}
+
+const char *nk_text_string(const nk_text *text)
+{
+    return text->data ? text->data : "";
+}
+
+char *nk_text_take(nk_text *text)
+{
+    nk_text_add(text, "");
+    char *string = NULL;
+    if (!text->failed) {
+        string = text->data;
+        text->data = NULL;
+    }
+    nk_text_clear(text);
+    return string;
+}
+
+void nk_text_clear(nk_text *text)
+{
+    nk_free(text->data);
+    *text = (nk_text){0};
+}
+
+bool nk_is_utf8(const char *string)
+{
+    for (size_t length; *string; string += length) {
+        length = sequence_length(string);
+        if (length == 0)
+            return false;
+    }
+    return true;
+}
+
+bool nk_has_control_character(const char *string)
+{
+    for (; *string; string++)
+        if (is_control(*string))
+            return true;
+    return false;
+}
+
+bool nk_starts_with(const char *string, const char *prefix)
+{
+    return strncmp(string, prefix, strlen(prefix)) == 0;
+}

@@ -1,0 +1,34 @@
+/* A growing string. Running out of memory is remembered, so one check at the end is enough. */
+#pragma once
+
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+#define NK_PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
+
+typedef struct nk_text {
+    char *data;
+    size_t length, capacity;
+    bool failed;
+} nk_text;
+
+void nk_text_add_bytes(nk_text *text, const void *bytes, size_t length);
+void nk_text_add(nk_text *text, const char *string);
+void nk_text_addf(nk_text *text, const char *format, ...) NK_PRINTF(2, 3);
+void nk_text_addv(nk_text *text, const char *format, va_list arguments) NK_PRINTF(2, 0);
+/* Percent-encodes all but RFC 3986's unreserved characters and those in `keep`. */
+void nk_text_add_encoded(nk_text *text, const char *string, const char *keep);
+void nk_text_add_xml(nk_text *text, const char *string);
+/* Writes control characters and bytes that are not UTF-8 as \xNN. */
+void nk_text_add_printable(nk_text *text, const char *string);
+
+/* Never NULL. */
+const char *nk_text_string(const nk_text *text);
+/* Hands the string over and empties `text`. NULL if memory ran out at any point. */
+char *nk_text_take(nk_text *text);
+void nk_text_clear(nk_text *text);
+
+bool nk_is_utf8(const char *string);
+bool nk_has_control_character(const char *string);
+bool nk_starts_with(const char *string, const char *prefix);
