@@ -1,0 +1,133 @@
+/* Jobs: stackless tasks whose cleanup may pause.
+ *
+ * A job is a chain of steps. Each step ends by returning what one of the NK_MUST_USE functions
+ * here returns: it waits and names the next step, or it ends the body. An error or a cancellation
+ * at a wait ends the body too, unless the step called nk_catch. After the body the job waits for
+ * its children, and then runs its cleanups from last to first.
+ *
+ * Everything here is for the loop's thread, unless its comment says otherwise. */
+#pragma once
+
+#include <nk/nk.h>
+
+typedef struct nk_job nk_job;
+
+typedef struct nk_next {
+    int private_;
+} nk_next;
+
+typedef nk_next nk_step(nk_job *job, void *state);
+typedef void nk_drop(void *resource);
+
+/* Making jobs. Any thread. They return NULL without memory, and whatever takes a job accepts NULL
+ * and reports out_of_memory, so the result needs no check. */
+
+/* The steps share `state`, which has to outlive the job. */
+nk_job *nk_job_new(nk_step *first, void *state);
+/* The job owns a copy of `state`. `drop` may be NULL; it runs on the copy when the job is freed,
+ * or on the original if there is no memory for a job. */
+nk_job *nk_job_copy(nk_step *first, void *state, size_t size, nk_drop *drop);
+/* Keeps its parent's cancellation from `job`. */
+nk_job *nk_uncancellable(nk_job *job);
+
+/* Ending the body */
+
+NK_MUST_USE nk_next nk_done(nk_job *job);
+NK_MUST_USE nk_next nk_return(nk_job *job, void *value);
+/* Takes `error`. */
+NK_MUST_USE nk_next nk_fail(nk_job *job, nk_error *error);
+/* For a broken invariant: no more of this job's steps or cleanups run, only their drops. */
+NK_MUST_USE nk_next nk_panic(nk_job *job, const char *message);
+
+/* Waiting. Each takes its child, and is a checkpoint: a cancelled job goes no further. */
+
+/* A cancellation reaches the child too, and the job waits for it to end. */
+NK_MUST_USE nk_next nk_run(nk_job *job, nk_job *child, nk_step *then);
+/* The child runs to its end, and only then does the job hear of a cancellation. */
+NK_MUST_USE nk_next nk_join(nk_job *job, nk_job *child, nk_step *then);
+/* The job hears of a cancellation at once, and the child runs on alone, so it must own its state.
+ * A value that it returns then is released by the cleanup given to nk_on_value. */
+NK_MUST_USE nk_next nk_abandon(nk_job *job, nk_job *child, nk_step *then);
+/* Runs branches side by side. Either all hand their values over, or all discard them. */
+NK_MUST_USE nk_next nk_run_all(nk_job *job, nk_job **branches, size_t count, nk_step *then);
+/* Waits for the children that nk_spawn started. */
+NK_MUST_USE nk_next nk_wait_children(nk_job *job, nk_step *then);
+/* Waits for `duration`, which may be NK_FOREVER, or until nk_wake. */
+NK_MUST_USE nk_next nk_sleep(nk_job *job, nk_duration duration, nk_step *then);
+
+/* Code that may block. It runs on a worker thread, and may use `job` for nk_stopping alone. */
+typedef nk_error *nk_blocking(nk_job *job, void *state);
+/* Waits as nk_join does. */
+NK_MUST_USE nk_next nk_work(nk_job *job, nk_blocking *work, nk_step *then);
+/* Whether blocking code should give up early. */
+bool nk_stopping(const nk_job *job);
+
+/* Ends the job's nk_sleep, or its next one if it is not asleep. */
+void nk_wake(nk_job *job);
+
+/* These shape the wait that ends the same step. */
+
+/* Goes to `rescue` if the wait ends in an error or a cancellation. A cancelled job stays so. */
+void nk_catch(nk_job *job, nk_step *rescue);
+/* After `limit`, nk_run cancels its child and nk_abandon leaves it. The wait fails with "deadline".
+ */
+void nk_within(nk_job *job, nk_duration limit);
+
+/* These read the wait that led to this step. */
+
+void *nk_value(const nk_job *job);
+void *nk_branch_value(const nk_job *job, size_t index);
+/* In a rescue step, hands over the error. An error that is not taken is freed. */
+nk_error *nk_take_error(nk_job *job);
+
+/* Children and cancellation */
+
+/* Starts a child alongside the body. If the child fails, the job does when it ends. */
+void nk_spawn(nk_job *job, nk_job *child);
+void nk_cancel(nk_job *job);
+bool nk_cancelled(const nk_job *job);
+/* Between these two, or until the body ends, a cancellation is held back. They nest. */
+void nk_shield(nk_job *job);
+void nk_unshield(nk_job *job);
+
+/* Cleanup */
+
+typedef struct nk_cleanup {
+    /* Names the resource in errors. */
+    const char *name;
+    /* The first step of a job whose state is the resource. It may wait and fail, and is never
+     * cancelled. May be NULL. */
+    nk_step *cleanup;
+    /* Runs exactly once: after `cleanup`, or alone if that cannot run. May be NULL. */
+    nk_drop *drop;
+} nk_cleanup;
+
+typedef enum nk_when {
+    NK_DISPOSE = 1, /* On every outcome. */
+    NK_DISCARD = 2, /* Only if the job's value reaches nobody. */
+} nk_when;
+
+/* Names one registration. Zero names none. */
+typedef uint64_t nk_token;
+
+/* Registers `cleanup` for the value of the coming wait as it arrives, so no cancellation can come
+ * between them. A NULL value needs no cleanup. `cleanup` has to outlive the job. */
+void nk_on_value(nk_job *job, nk_when when, const nk_cleanup *cleanup);
+/* Sets memory aside for one nk_register. Call it before the resource exists. */
+NK_MUST_USE bool nk_reserve(nk_job *job);
+/* Cannot fail after nk_reserve. Otherwise it may give zero: the resource is then still yours. */
+nk_token nk_register(nk_job *job, nk_when when, const nk_cleanup *cleanup, void *resource);
+/* Both take a registration back without running any of it, and say whether there was one. They
+ * look in `job` and then in its ancestors. */
+bool nk_unregister(nk_job *job, nk_token token);
+bool nk_disown(nk_job *job, const void *resource);
+/* Runs a registered resource's cleanup and drop now, and waits as nk_join does. The resource is
+ * gone even if that fails. */
+NK_MUST_USE nk_next nk_close(nk_job *job, void *resource, nk_step *then);
+
+/* Diagnosis */
+
+typedef void nk_panic_hook(const char *message);
+/* Sets the process's one hook, or removes it with NULL. Any thread. It is called, and waited for,
+ * when a job is poisoned or a drain expires. A panic inside it aborts the process. */
+void nk_set_panic_hook(nk_panic_hook *hook);

@@ -1,0 +1,155 @@
+/* The inside of a job.
+ *
+ * Every event only records what happened and schedules the job. The job then looks at its whole
+ * state to see how far it can go, so the order in which events arrive does not matter.
+ *
+ * A registration is a job too: the cleanup's, made in advance and not yet started. That is why a
+ * cleanup needs no memory when its time comes. */
+#pragma once
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "runtime/root.h"
+
+typedef enum job_phase {
+    PHASE_BODY,
+    PHASE_CHILDREN,
+    PHASE_FIRST_HOLD, /* The holds are for a group's branches. */
+    PHASE_STACK,
+    PHASE_SECOND_HOLD,
+    PHASE_SECOND_PASS,
+    PHASE_ENDED,
+} job_phase;
+
+typedef enum job_role {
+    ROLE_ROOT,
+    ROLE_SPAWNED,
+    ROLE_AWAITED,
+    ROLE_BRANCH,
+    ROLE_STRAY,   /* Left behind by nk_abandon. */
+    ROLE_RELEASE, /* A registration. */
+} job_role;
+
+typedef enum wait_kind {
+    WAIT_NOTHING,
+    WAIT_RUN,
+    WAIT_JOIN,
+    WAIT_ABANDON,
+    WAIT_GROUP,
+    WAIT_CHILDREN,
+    WAIT_SLEEP,
+    WAIT_WORK,
+    WAIT_RELEASE,
+} wait_kind;
+
+typedef enum group_stage {
+    GROUP_GATHERING,
+    GROUP_UNWINDING,
+    GROUP_HANDED_OVER,
+    GROUP_BROKEN,
+} group_stage;
+
+typedef struct job_wait {
+    wait_kind kind;
+    group_stage stage;
+    bool timed_out;
+    nk_duration limit;
+    nk_step *then, *rescue;
+    nk_job *child;
+    nk_job *registration; /* For the value that is coming. */
+    nk_blocking *work;
+    nk_error *error;
+} job_wait;
+
+struct nk_job {
+    nk_loop *loop;
+    nk_job *parent;
+    nk_link sibling; /* In one of the parent's lists, or in the loop's roots. */
+    nk_link children;
+    nk_link strays;
+    nk_link finished; /* The last wait's children, kept for the next step to read. */
+    nk_link stack;
+    nk_link passed; /* Discards that the stack skipped. */
+
+    job_phase phase;
+    job_role role;
+    unsigned shields;
+    bool cancelled, uncancellable, poisoned, woken, working, step_ended, handed_over;
+    atomic_bool stop;
+
+    nk_task turn;
+    nk_timer timer;
+    nk_chore chore;
+    job_wait wait;
+    nk_job *spare;     /* Reserved for nk_register. */
+    nk_job *unwinding; /* The cleanup that the stack is waiting for. */
+
+    void *state;
+    nk_drop *drop_state;
+    char *label;
+    void *value;
+    nk_error *caught;
+    nk_error *error;   /* Of the body. */
+    nk_error *trouble; /* Of cleanups and spawned children. */
+
+    union {
+        struct {
+            nk_on_end *on_end;
+            void *context;
+        } root;
+        struct {
+            const nk_cleanup *cleanup;
+            nk_token token;
+            nk_when when;
+        } release;
+        struct {
+            nk_job *registration;
+            bool by_cancellation;
+        } stray;
+        size_t branch_index;
+    };
+    max_align_t owned_state[];
+};
+
+static inline nk_job *job_at(const nk_link *link)
+{
+    return link ? NK_CONTAINER(link, nk_job, sibling) : NULL;
+}
+
+static inline bool job_hears_cancellation(const nk_job *job)
+{
+    return job->cancelled && job->shields == 0;
+}
+
+/* job.c */
+void nk_job_schedule(nk_job *job);
+/* Starts `child`. Without a parent it is parked. */
+void nk_job_adopt(nk_loop *loop, nk_job *parent, nk_job *child, job_role role);
+void nk_job_deliver_cancellation(nk_job *job);
+nk_next nk_job_end_step(nk_job *job);
+void nk_job_free_finished(nk_job *job);
+const char *nk_job_label(const nk_job *job);
+void nk_job_debug(const nk_job *job, const char *format, ...) NK_PRINTF(2, 3);
+nk_error *nk_cancellation(void);
+
+/* wait.c: runs the next step if the wait is over. */
+void nk_wait_advance(nk_job *job);
+
+/* group.c: whether the wait for the group is over. */
+bool nk_group_advance(nk_job *job);
+bool nk_group_holds(const nk_job *branch);
+
+/* unwind.c: goes as far as it can from the end of the body to the job's end. */
+void nk_unwind_advance(nk_job *job);
+/* Whether the job's value will reach nobody. */
+bool nk_job_failing(const nk_job *job);
+
+/* cleanup.c */
+void nk_registration_fill(nk_job *registration, nk_loop *loop, void *resource);
+/* Runs `drop` alone, and frees the registration. */
+void nk_registration_drop(nk_job *registration);
+void nk_release_late_value(nk_job *stray);
+void nk_release_ended(nk_job *release);
+
+/* panic.c */
+void nk_call_panic_hook(const char *message);

@@ -1,0 +1,26 @@
+/* What the library's own layers need of jobs, beyond job.h. */
+#pragma once
+
+#include "runtime/job.h"
+#include "runtime/loop.h"
+
+#include <stdatomic.h>
+
+/* Takes the error. The job's state is still there, and is freed afterwards. */
+typedef void nk_on_end(void *context, void *value, nk_error *error);
+
+/* Starts a job that has no parent. */
+void nk_job_start(nk_loop *loop, nk_job *job, nk_on_end *on_end, void *context);
+/* Frees a job that was never started. */
+void nk_job_discard(nk_job *job);
+/* Takes `label`, which names the job and its descendants in messages. */
+void nk_job_set_label(nk_job *job, char *label);
+/* Takes `error`, which the job ends with. Calls no hook. */
+void nk_job_poison(nk_job *job, nk_error *error);
+
+nk_loop *nk_job_loop(const nk_job *job);
+/* The flag behind nk_stopping. */
+const atomic_bool *nk_stop_flag(const nk_job *job);
+
+/* Takes an error that has no caller to go to, and shows it to the error hook. */
+void nk_report(nk_loop *loop, nk_error *error);

@@ -1,0 +1,134 @@
+#include "runtime/system.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "runtime/workers.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+typedef struct system_loop {
+    nk_loop loop;
+    CURLM *multi;
+    nk_workers workers;
+    pthread_t thread;
+    nk_task drain;
+    nk_millis drain_deadline;
+} system_loop;
+
+static system_loop *system_of(nk_loop *loop)
+{
+    return NK_CONTAINER(loop, system_loop, loop);
+}
+
+CURLM *nk_system_multi(nk_loop *loop)
+{
+    return system_of(loop)->multi;
+}
+
+static nk_millis read_clock(clockid_t clock)
+{
+    struct timespec time;
+    clock_gettime(clock, &time);
+    return (nk_millis)time.tv_sec * 1000 + time.tv_nsec / 1000000;
+}
+
+static nk_millis now(nk_loop *loop)
+{
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+static nk_millis wall_clock(nk_loop *loop)
+{
+    return read_clock(CLOCK_REALTIME);
+}
+
+static void fill_random(nk_loop *loop, void *bytes, size_t length)
+{
+    /* nk_system_open has seen it work. Going on with guessable nonces would break the protocol. */
+    if (getentropy(bytes, length) != 0)
+        abort();
+}
+
+static void serve_transfers(nk_loop *loop, nk_millis timeout)
+{
+    CURLM *multi = nk_system_multi(loop);
+    int count;
+    curl_multi_poll(multi, NULL, 0, (int)NK_MIN(timeout, INT_MAX), NULL);
+    curl_multi_perform(multi, &count);
+    for (CURLMsg *message; (message = curl_multi_info_read(multi, &count));) {
+        char *private;
+        curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &private);
+        nk_transfer *transfer = (void *)private;
+        transfer->finished(transfer, message->data.result);
+    }
+}
+
+static void wake(nk_loop *loop)
+{
+    curl_multi_wakeup(nk_system_multi(loop));
+}
+
+static void dispatch(nk_loop *loop, nk_chore *chore)
+{
+    nk_workers_dispatch(&system_of(loop)->workers, chore);
+}
+
+static const nk_driver driver = {now, wall_clock, fill_random, serve_transfers, wake, dispatch};
+
+static void *run_loop(void *loop)
+{
+    return nk_loop_run(loop);
+}
+
+static void free_system(system_loop *system)
+{
+    nk_workers_stop(&system->workers);
+    curl_multi_cleanup(system->multi);
+    curl_global_cleanup();
+    nk_free(system);
+}
+
+nk_error *nk_system_open(nk_loop **loop, nk_hooks hooks)
+{
+    char probe;
+    if (getentropy(&probe, sizeof probe) != 0)
+        return nk_errorf(NK_STORE_UNSUPPORTED, "this system gives no random numbers");
+    system_loop *system = nk_alloc(sizeof *system);
+    if (!system || curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK) {
+        nk_free(system);
+        return nk_no_memory();
+    }
+    nk_loop_init(&system->loop, &driver, hooks);
+    int failure = nk_workers_start(&system->workers, &system->loop);
+    system->multi = curl_multi_init();
+    if (!failure && system->multi)
+        failure = nk_thread_start(&system->thread, run_loop, &system->loop);
+    if (failure || !system->multi) {
+        free_system(system);
+        return failure ? nk_system_error(NK_OUT_OF_MEMORY, failure, "cannot start a thread")
+                       : nk_no_memory();
+    }
+    *loop = &system->loop;
+    return NULL;
+}
+
+static void begin_drain(nk_task *task)
+{
+    system_loop *system = NK_CONTAINER(task, system_loop, drain);
+    nk_loop_drain(&system->loop, system->drain_deadline);
+}
+
+nk_error *nk_system_close(nk_loop *loop, nk_millis deadline)
+{
+    system_loop *system = system_of(loop);
+    system->drain_deadline = deadline;
+    system->drain.run = begin_drain;
+    nk_loop_post(loop, &system->drain);
+    void *leftovers;
+    pthread_join(system->thread, &leftovers);
+    free_system(system);
+    return leftovers;
+}

@@ -1,0 +1,16 @@
+/* A loop on the real system: its own thread, libcurl's multi interface, and workers. */
+#pragma once
+
+#include "runtime/loop.h"
+
+#include <curl/curl.h>
+
+/* What a transfer's CURLOPT_PRIVATE points to. */
+typedef struct nk_transfer {
+    void (*finished)(struct nk_transfer *transfer, CURLcode result);
+} nk_transfer;
+
+nk_error *nk_system_open(nk_loop **loop, nk_hooks hooks);
+/* Drains the loop and frees it. Blocks, so it is not for the loop's thread. */
+nk_error *nk_system_close(nk_loop *loop, nk_millis deadline);
+CURLM *nk_system_multi(nk_loop *loop);

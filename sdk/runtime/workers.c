@@ -1,0 +1,80 @@
+#include "runtime/workers.h"
+
+#include "base/memory.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+int nk_thread_start(pthread_t *thread, void *(*run)(void *), void *argument)
+{
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int failure = pthread_create(thread, NULL, run, argument);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return failure;
+}
+
+static nk_chore *next_chore(nk_workers *workers)
+{
+    pthread_mutex_lock(&workers->lock);
+    workers->idle++;
+    while (workers->queued == 0 && !workers->stopping)
+        pthread_cond_wait(&workers->changed, &workers->lock);
+    workers->idle--;
+    nk_link *link = nk_list_pop(&workers->queue);
+    workers->queued -= link != NULL;
+    pthread_mutex_unlock(&workers->lock);
+    return link ? NK_CONTAINER(link, nk_chore, done.link) : NULL;
+}
+
+static void *serve(void *argument)
+{
+    nk_workers *workers = argument;
+    for (nk_chore *chore; (chore = next_chore(workers));) {
+        chore->perform(chore);
+        nk_loop_post(workers->loop, &chore->done);
+    }
+    return NULL;
+}
+
+static int add_worker(nk_workers *workers)
+{
+    int failure = nk_thread_start(&workers->threads[workers->started], serve, workers);
+    workers->started += failure == 0;
+    return failure;
+}
+
+int nk_workers_start(nk_workers *workers, nk_loop *loop)
+{
+    /* More than there are cores, because some of them wait for the disk. */
+    long wanted = sysconf(_SC_NPROCESSORS_ONLN) + 2;
+    *workers = (nk_workers){.loop = loop,
+                            .lock = PTHREAD_MUTEX_INITIALIZER,
+                            .changed = PTHREAD_COND_INITIALIZER,
+                            .limit = (size_t)NK_MIN(wanted, NK_MAX_WORKERS)};
+    nk_list_init(&workers->queue);
+    return add_worker(workers);
+}
+
+void nk_workers_dispatch(nk_workers *workers, nk_chore *chore)
+{
+    pthread_mutex_lock(&workers->lock);
+    nk_list_append(&workers->queue, &chore->done.link);
+    bool short_handed = ++workers->queued > workers->idle;
+    pthread_cond_signal(&workers->changed);
+    pthread_mutex_unlock(&workers->lock);
+    if (short_handed && workers->started < workers->limit)
+        add_worker(workers); /* If this fails, the workers that exist take the chore. */
+}
+
+void nk_workers_stop(nk_workers *workers)
+{
+    pthread_mutex_lock(&workers->lock);
+    workers->stopping = true;
+    pthread_cond_broadcast(&workers->changed);
+    pthread_mutex_unlock(&workers->lock);
+    for (size_t i = 0; i < workers->started; i++)
+        pthread_join(workers->threads[i], NULL);
+}
