@@ -1,0 +1,230 @@
+#include "http/exchange.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "http/feed.h"
+#include "runtime/root.h"
+
+#include <string.h>
+
+enum {
+    CONNECT_TIMEOUT_MS = 10 * 1000,
+    STALL_TIMEOUT_S = 30,
+    /* Several times the largest record, which lists 10,000 parts. */
+    MAX_REPLY_SIZE = 16 * 1024 * 1024,
+};
+
+typedef struct transfer {
+    nk_transfer base;
+    nk_exchange *exchange;
+    nk_job *job;
+    CURLM *multi; /* Set while the transfer is running. */
+    nk_feed feed;
+    bool paused, resent;
+} transfer;
+
+bool nk_exchange_add_header(nk_exchange *exchange, const char *name, const char *value)
+{
+    nk_text line = {0};
+    nk_text_addf(&line, "%s:%s", name, value);
+    struct curl_slist *headers =
+        line.failed ? NULL : curl_slist_append(exchange->headers, line.data);
+    nk_text_clear(&line);
+    if (headers)
+        exchange->headers = headers;
+    return headers != NULL;
+}
+
+const char *nk_exchange_header(const nk_exchange *exchange, const char *name)
+{
+    struct curl_header *header;
+    CURLHcode code = curl_easy_header(exchange->easy, name, 0, CURLH_HEADER, -1, &header);
+    return code == CURLHE_OK ? header->value : NULL;
+}
+
+void nk_exchange_clear(nk_exchange *exchange)
+{
+    curl_easy_cleanup(exchange->easy);
+    curl_slist_free_all(exchange->headers);
+    nk_text_clear(&exchange->url);
+    nk_text_clear(&exchange->reply);
+    *exchange = (nk_exchange){0};
+}
+
+/* Runs between connecting and sending. libcurl silently repeats a request whose reused connection
+ * died; the repeat's answer would hide that the first may have been applied. */
+static int before_request(void *context, char *remote_ip, char *local_ip, int remote_port,
+                          int local_port)
+{
+    transfer *self = context;
+    self->resent = self->exchange->delivery != NK_HTTP_NOT_SENT;
+    self->exchange->delivery = NK_HTTP_MAYBE_SENT;
+    return self->resent ? CURL_PREREQFUNC_ABORT : CURL_PREREQFUNC_OK;
+}
+
+static size_t give_body(char *out, size_t size, size_t count, void *context)
+{
+    transfer *self = context;
+    size_t length = nk_feed_take(&self->feed, out, size * count);
+    if (nk_feed_has_room(&self->feed))
+        nk_wake(self->job);
+    self->paused = length == 0 && !nk_feed_finished(&self->feed);
+    return self->paused ? CURL_READFUNC_PAUSE : length;
+}
+
+static size_t take_reply(char *data, size_t size, size_t count, void *context)
+{
+    nk_text *reply = context;
+    if (reply->length + size * count > MAX_REPLY_SIZE)
+        return 0;
+    nk_text_add_bytes(reply, data, size * count);
+    return reply->failed ? 0 : size * count;
+}
+
+static void stop_transfer(transfer *self)
+{
+    if (self->multi)
+        curl_multi_remove_handle(self->multi, self->exchange->easy);
+    self->multi = NULL;
+}
+
+static void on_finished(nk_transfer *base, CURLcode result)
+{
+    transfer *self = NK_CONTAINER(base, transfer, base);
+    nk_exchange *exchange = self->exchange;
+    stop_transfer(self);
+    exchange->result = result;
+    if (result == CURLE_OK) {
+        exchange->delivery = NK_HTTP_ANSWERED;
+        curl_easy_getinfo(exchange->easy, CURLINFO_RESPONSE_CODE, &exchange->status);
+    } else if (self->resent || result == CURLE_SEND_FAIL_REWIND) {
+        snprintf(exchange->failure, sizeof exchange->failure, "the connection was lost");
+    } else if (!exchange->failure[0]) {
+        snprintf(exchange->failure, sizeof exchange->failure, "%s", curl_easy_strerror(result));
+    }
+    nk_wake(self->job);
+}
+
+/* Only the options that copy a string can fail, and then only for lack of memory. */
+static bool set_request(transfer *self)
+{
+    nk_exchange *exchange = self->exchange;
+    CURL *easy = exchange->easy;
+    curl_easy_setopt(easy, CURLOPT_NOBODY, (long)nk_same(exchange->method, "HEAD"));
+    if (exchange->text) {
+        curl_easy_setopt(easy, CURLOPT_POSTFIELDS, exchange->text);
+    } else if (exchange->span.bytes) {
+        curl_easy_setopt(easy, CURLOPT_UPLOAD, 1L);
+        curl_easy_setopt(easy, CURLOPT_INFILESIZE_LARGE, (curl_off_t)exchange->span.length);
+        curl_easy_setopt(easy, CURLOPT_UPLOAD_BUFFERSIZE,
+                         (long)NK_MIN(exchange->span.length, NK_CHUNK_SIZE));
+        curl_easy_setopt(easy, CURLOPT_READFUNCTION, give_body);
+        curl_easy_setopt(easy, CURLOPT_READDATA, self);
+    }
+    bool has_headers = nk_exchange_add_header(exchange, "Expect", "") &&
+                       nk_exchange_add_header(exchange, "Accept", "") &&
+                       nk_exchange_add_header(exchange, "User-Agent", "nk/" NK_VERSION);
+    curl_easy_setopt(easy, CURLOPT_HTTPHEADER, exchange->headers);
+    return has_headers && !exchange->url.failed &&
+           curl_easy_setopt(easy, CURLOPT_URL, exchange->url.data) == CURLE_OK &&
+           curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, exchange->method) == CURLE_OK;
+}
+
+static void set_behaviour(transfer *self)
+{
+    CURL *easy = self->exchange->easy;
+    curl_easy_setopt(easy, CURLOPT_PRIVATE, &self->base);
+    curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, self->exchange->failure);
+    curl_easy_setopt(easy, CURLOPT_PREREQFUNCTION, before_request);
+    curl_easy_setopt(easy, CURLOPT_PREREQDATA, self);
+    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, take_reply);
+    curl_easy_setopt(easy, CURLOPT_WRITEDATA, &self->exchange->reply);
+    curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(easy, CURLOPT_PATH_AS_IS, 1L);
+    curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
+    curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT_MS);
+    curl_easy_setopt(easy, CURLOPT_LOW_SPEED_LIMIT, 1L);
+    curl_easy_setopt(easy, CURLOPT_LOW_SPEED_TIME, (long)STALL_TIMEOUT_S);
+    /* Without this, removing a transfer waits for its name lookup, and the loop with it. */
+    curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L);
+}
+
+static nk_step start, pump, loaded, interrupted, stop;
+
+static nk_error *load(nk_job *job, void *state)
+{
+    return nk_feed_load(&((transfer *)state)->feed);
+}
+
+static nk_next start(nk_job *job, void *state)
+{
+    transfer *self = state;
+    self->job = job;
+    self->exchange->easy = curl_easy_init();
+    if (!self->exchange->easy || !set_request(self))
+        return nk_fail(job, nk_no_memory());
+    set_behaviour(self);
+    CURLM *multi = nk_system_multi(nk_job_loop(job));
+    if (curl_multi_add_handle(multi, self->exchange->easy) != CURLM_OK)
+        return nk_fail(job, nk_no_memory());
+    self->multi = multi;
+    return pump(job, state);
+}
+
+static nk_next pump(nk_job *job, void *state)
+{
+    transfer *self = state;
+    if (!self->multi) {
+        bool no_memory =
+            self->exchange->reply.failed || self->exchange->result == CURLE_OUT_OF_MEMORY;
+        return no_memory ? nk_fail(job, nk_no_memory()) : nk_done(job);
+    }
+    nk_catch(job, interrupted);
+    if (nk_feed_has_room(&self->feed))
+        return nk_work(job, load, loaded);
+    return nk_sleep(job, NK_FOREVER, pump);
+}
+
+static nk_next loaded(nk_job *job, void *state)
+{
+    transfer *self = state;
+    nk_feed_loaded(&self->feed);
+    if (self->paused && self->multi) {
+        self->paused = false;
+        curl_easy_pause(self->exchange->easy, CURLPAUSE_CONT);
+    }
+    return pump(job, state);
+}
+
+static nk_next interrupted(nk_job *job, void *state)
+{
+    transfer *self = state;
+    const nk_exchange *exchange = self->exchange;
+    bool sent_whole = exchange->delivery == NK_HTTP_MAYBE_SENT && nk_feed_finished(&self->feed);
+    if (nk_cancelled(job) && self->multi && sent_whole && exchange->linger > 0) {
+        nk_shield(job);
+        return nk_sleep(job, exchange->linger, stop);
+    }
+    stop_transfer(self);
+    return nk_fail(job, nk_take_error(job));
+}
+
+static nk_next stop(nk_job *job, void *state)
+{
+    stop_transfer(state);
+    return nk_done(job);
+}
+
+static void drop_transfer(void *state)
+{
+    transfer *self = state;
+    stop_transfer(self);
+    nk_feed_clear(&self->feed);
+}
+
+nk_job *nk_exchange_job(nk_exchange *exchange)
+{
+    transfer self = {
+        .base.finished = on_finished, .exchange = exchange, .feed.span = exchange->span};
+    return nk_job_copy(start, &self, sizeof self, drop_transfer);
+}

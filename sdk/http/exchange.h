@@ -1,0 +1,40 @@
+/* One HTTP request and its reply, sent at most once. */
+#pragma once
+
+#include "base/bytes.h"
+#include "base/text.h"
+#include "runtime/job.h"
+#include "runtime/system.h"
+
+/* What is known of a request once the exchange has ended. */
+typedef enum nk_delivery {
+    NK_HTTP_NOT_SENT,
+    NK_HTTP_MAYBE_SENT,
+    NK_HTTP_ANSWERED,
+} nk_delivery;
+
+typedef struct nk_exchange {
+    const char *method;
+    nk_text url;
+    struct curl_slist *headers;
+    /* The body is one of these two. */
+    const char *text;
+    nk_span span;
+    /* How long a cancelled exchange still waits for the reply to a request that was sent whole. */
+    nk_duration linger;
+
+    nk_delivery delivery;
+    long status;
+    nk_text reply;
+    CURLcode result;
+    char failure[CURL_ERROR_SIZE];
+    CURL *easy;
+} nk_exchange;
+
+bool nk_exchange_add_header(nk_exchange *exchange, const char *name, const char *value);
+/* A job that fills in the second half of `exchange`. A network failure does not fail the job;
+ * only a cancellation, a lack of memory or an unreadable body does. */
+nk_job *nk_exchange_job(nk_exchange *exchange);
+/* NULL if the reply has no such header. Valid until the next call. */
+const char *nk_exchange_header(const nk_exchange *exchange, const char *name);
+void nk_exchange_clear(nk_exchange *exchange);

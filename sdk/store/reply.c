@@ -1,0 +1,13 @@
+#include "store/store.h"
+
+#include "base/memory.h"
+
+void nk_reply_clear(nk_reply *reply)
+{
+    nk_error_free(reply->error);
+    nk_free(reply->etag);
+    nk_free(reply->version_id);
+    nk_free(reply->upload_id);
+    nk_free(reply->body);
+    *reply = (nk_reply){0};
+}

@@ -1,0 +1,103 @@
+/* What the protocol needs of a store. A store makes each call once and says what it knows of the
+ * effect: retrying and deciding are the protocol's. */
+#pragma once
+
+#include "base/bytes.h"
+#include "runtime/job.h"
+#include "runtime/timers.h"
+
+/* Each verb's inputs, then what its reply holds with NK_OK, then its other answers. Any verb may
+ * get NK_REFUSED or NK_TRANSIENT. */
+typedef enum nk_verb {
+    /* name -> body, etag, age. NK_MISSING. For the small objects under .nk/. */
+    NK_READ,
+    /* name, body, condition (never overwrite) -> etag. NK_CONDITION_FAILED. */
+    NK_SWAP,
+    /* name, operation_id -> upload_id. */
+    NK_CREATE,
+    /* name, upload_id, part_number, span -> etag, digest. NK_MISSING if the upload is gone. */
+    NK_SEND_PART,
+    /* name, upload_id. NK_OK if the upload is open and has a part, else NK_MISSING. */
+    NK_LIST_PARTS,
+    /* name, upload_id, parts, condition -> etag, version_id.
+     * NK_MISSING if the upload is gone, NK_CONDITION_FAILED, NK_BAD_PART. */
+    NK_COMPLETE,
+    /* name, upload_id. NK_MISSING if the upload was gone already. */
+    NK_ABORT,
+    /* name, and upload_id and operation_id if any -> etag, version_id, ours. NK_MISSING. */
+    NK_HEAD,
+    /* name, upload_id, operation_id -> etag, version_id. Looks for proof that the upload was
+     * published, though the name now holds something else. NK_MISSING if there is none. */
+    NK_FIND_VERSION,
+    /* name, upload_id. Removes what a published upload left behind. */
+    NK_TIDY,
+} nk_verb;
+
+typedef enum nk_answer {
+    NK_TRANSIENT, /* No answer, or one that may differ next time. */
+    NK_REFUSED,   /* Repeating the call will not help. */
+    NK_OK,
+    NK_MISSING,
+    NK_CONDITION_FAILED,
+    NK_BAD_PART,
+} nk_answer;
+
+typedef enum nk_fate {
+    NK_IN_DOUBT, /* It may have taken effect, and may yet. A 5xx is no better than silence. */
+    NK_NOT_SENT,
+    NK_SETTLED, /* The answer is definite: unless it is NK_OK, the call will never have an effect.
+                 */
+} nk_fate;
+
+/* With neither field set, the name must be free. ETags never have quotes. */
+typedef struct nk_condition {
+    bool overwrite;
+    const char *if_match;
+} nk_condition;
+
+/* Part numbers count from 1, so parts[i] is number i + 1. */
+typedef struct nk_part {
+    nk_sha256 digest;
+    char *etag;
+} nk_part;
+
+/* A zeroed reply claims nothing, so it is also right for a call that was cancelled midway. */
+typedef struct nk_reply {
+    nk_answer answer;
+    nk_fate fate;
+    nk_error *error; /* With NK_TRANSIENT and NK_REFUSED. */
+    char *etag, *version_id, *upload_id, *body;
+    nk_sha256 digest;
+    nk_millis age; /* Since the last write, by the store's clock. Never too high; 0 if unknown. */
+    bool ours;     /* The object is the one that this upload published. */
+} nk_reply;
+
+typedef struct nk_call {
+    nk_verb verb;
+    const char *name; /* Within the store. */
+    const char *upload_id, *operation_id;
+    nk_condition condition;
+    const char *body;
+    unsigned part_number;
+    nk_span span;
+    const nk_part *parts;
+    size_t part_count;
+    nk_reply reply;
+} nk_call;
+
+typedef struct nk_store nk_store;
+
+struct nk_store {
+    /* A job that fills in the zeroed `call->reply`. It fails only if it is cancelled, memory runs
+     * out or the span cannot be read. The call and all that it points to outlive the job. */
+    nk_job *(*call)(nk_store *store, nk_call *call);
+    /* Refuses a name that this store cannot hold, beyond nk_check_name. No I/O; any thread. */
+    nk_error *(*check_name)(const nk_store *store, const char *name);
+    void (*close)(nk_store *store);
+
+    const char *label;                     /* For messages. */
+    uint64_t min_part_size, max_part_size; /* The minimum does not hold for the last part. */
+    bool local;                            /* Calls cost no round trip. */
+};
+
+void nk_reply_clear(nk_reply *reply);

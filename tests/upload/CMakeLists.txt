@@ -1,0 +1,1 @@
+# Uploads from end to end.
