@@ -1,0 +1,314 @@
+/* A reply is believed only as far as it proves itself. Success needs all that the action expects.
+ * A failure is settled only if S3 itself turned the request down: a gateway's page, a 5xx or an
+ * error inside a 200 says nothing of what the store did, or is still doing. */
+#include "store/s3/classify.h"
+
+#include "base/memory.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* What the store said against a request. Fields that it left out are empty. */
+typedef struct complaint {
+    long status;
+    bool from_s3;
+    char code[64], message[400], region[64];
+} complaint;
+
+typedef struct verdict {
+    nk_answer answer;
+    nk_reason reason; /* With NK_TRANSIENT and NK_REFUSED, as is the cause. */
+    const char *cause;
+} verdict;
+
+static const verdict busy = {NK_TRANSIENT, NK_STORE_UNREACHABLE, "the store failed or is busy"};
+static const verdict garbled = {NK_TRANSIENT, NK_STORE_UNREACHABLE,
+                                "the request did not arrive intact"};
+static const verdict contended = {NK_TRANSIENT, NK_STORE_UNREACHABLE,
+                                  "another write to the name was under way"};
+static const verdict incomplete = {NK_TRANSIENT, NK_STORE_UNREACHABLE,
+                                   "the reply was cut short or is not S3's"};
+static const verdict full = {NK_TRANSIENT, NK_STAGING_FULL, "the store is full or over its quota"};
+static const verdict denied = {NK_REFUSED, NK_ACCESS_DENIED, "access was denied"};
+static const verdict unknown_key = {NK_REFUSED, NK_ACCESS_DENIED,
+                                    "the store does not know the access key"};
+static const verdict wrong_secret = {NK_REFUSED, NK_ACCESS_DENIED,
+                                     "the secret key is wrong, or a proxy changed the request"};
+static const verdict wrong_clock = {NK_REFUSED, NK_ACCESS_DENIED,
+                                    "this machine's clock is too far from the store's"};
+static const verdict bad_token = {NK_REFUSED, NK_ACCESS_DENIED,
+                                  "the session token is wrong or has expired"};
+static const verdict bad_scope = {NK_REFUSED, NK_INVALID_OPTION,
+                                  "the store does not accept the region or the access key's form"};
+static const verdict no_bucket = {NK_REFUSED, NK_NO_SUCH_BUCKET, "the bucket does not exist"};
+static const verdict bad_bucket = {NK_REFUSED, NK_INVALID_OPTION,
+                                   "the store does not accept the bucket's name"};
+static const verdict bad_name = {NK_REFUSED, NK_INVALID_NAME, "the store does not accept the name"};
+static const verdict changed = {NK_REFUSED, NK_SOURCE_CHANGED,
+                                "the source changed while it was sent"};
+static const verdict redirected = {NK_REFUSED, NK_INVALID_OPTION,
+                                   "the bucket is served by another endpoint"};
+static const verdict unsupported = {NK_REFUSED, NK_STORE_UNSUPPORTED,
+                                    "the store does not implement the request"};
+static const verdict rejected = {NK_REFUSED, NK_STORE_UNSUPPORTED,
+                                 "the store rejected the request"};
+static const verdict foreign = {NK_REFUSED, NK_STORE_UNSUPPORTED,
+                                "the reply is not S3's, so check the endpoint and any proxy"};
+static const verdict missing = {.answer = NK_MISSING};
+static const verdict condition_failed = {.answer = NK_CONDITION_FAILED};
+static const verdict bad_part = {.answer = NK_BAD_PART};
+
+/* The first row that fits counts. */
+static const struct {
+    const char *code;
+    const verdict *verdict;
+    unsigned traits; /* That the action must have. */
+} meanings[] = {
+    {"NoSuchKey", &missing, NK_S3_READS_OBJECT},
+    {"NoSuchVersion", &missing, NK_S3_READS_OBJECT},
+    {"NoSuchUpload", &missing, NK_S3_ON_UPLOAD},
+    {"PreconditionFailed", &condition_failed, NK_S3_CONDITIONAL},
+    {"InvalidPart", &bad_part, NK_S3_NAMES_PARTS},
+    {"XAmzContentSHA256Mismatch", &changed, NK_S3_SENDS_SPAN},
+    {"XAmzContentSHA256Mismatch", &garbled, 0},
+    {"IncompleteBody", &garbled, 0},
+    {"RequestTimeout", &garbled, 0},
+    {"SlowDown", &busy, 0},
+    {"InternalError", &busy, 0},
+    {"ServiceUnavailable", &busy, 0},
+    {"ConditionalRequestConflict", &contended, 0},
+    {"OperationAborted", &contended, 0},
+    {"QuotaExceeded", &full, 0},
+    {"InsufficientCapacity", &full, 0},
+    {"XMinioStorageFull", &full, 0},
+    {"XMinioAdminBucketQuotaExceeded", &full, 0},
+    {"AccessDenied", &denied, 0},
+    {"InvalidAccessKeyId", &unknown_key, 0},
+    {"SignatureDoesNotMatch", &wrong_secret, 0},
+    {"RequestTimeTooSkewed", &wrong_clock, 0},
+    {"ExpiredToken", &bad_token, 0},
+    {"InvalidToken", &bad_token, 0},
+    {"InvalidTokenId", &bad_token, 0},
+    {"TokenRefreshRequired", &bad_token, 0},
+    {"AuthorizationHeaderMalformed", &bad_scope, 0},
+    {"NoSuchBucket", &no_bucket, 0},
+    {"InvalidBucketName", &bad_bucket, 0},
+    {"KeyTooLong", &bad_name, 0},
+    {"KeyTooLongError", &bad_name, 0},
+    {"InvalidURI", &bad_name, 0},
+    {"InvalidObjectName", &bad_name, 0},
+    {"XMinioInvalidObjectName", &bad_name, 0},
+    {"XMinioInvalidResourceName", &bad_name, 0},
+    {"XMinioObjectExistsAsDirectory", &bad_name, 0},
+    {"NotImplemented", &unsupported, 0},
+};
+
+static bool is_head(const nk_s3_request *request)
+{
+    return nk_same(request->action->method, "HEAD");
+}
+
+static bool has_traits(const nk_s3_request *request, unsigned traits)
+{
+    return (request->action->traits & traits) == traits;
+}
+
+bool nk_s3_body_is_whole(const nk_exchange *exchange)
+{
+    /* libcurl has checked that the last chunk came. */
+    if (nk_exchange_header(exchange, "transfer-encoding"))
+        return true;
+    const char *length = nk_exchange_header(exchange, "content-length");
+    return length && strtoull(length, NULL, 10) == exchange->reply.length;
+}
+
+/* The reply to a HEAD has no body to tell by, only its type. */
+static bool is_web_page(const nk_exchange *exchange)
+{
+    if (nk_exchange_header(exchange, "x-amz-request-id"))
+        return false;
+    const char *type = nk_exchange_header(exchange, "content-type");
+    return type && nk_starts_with(type, "text/html");
+}
+
+static const nk_xml *error_document(const nk_s3_request *request)
+{
+    return nk_xml_is(request->document, "Error") ? request->document : NULL;
+}
+
+/* A value from the error's body or, since a HEAD gets none, from a header. Never NULL. */
+static const char *error_detail(const nk_s3_request *request, const char *element,
+                                const char *header)
+{
+    const char *value = nk_xml_text(error_document(request), element);
+    if (!value)
+        value = nk_exchange_header(&request->exchange, header);
+    return value ? value : "";
+}
+
+static complaint read_complaint(const nk_s3_request *request)
+{
+    complaint said = {.status = request->exchange.status};
+    snprintf(said.code, sizeof said.code, "%s",
+             error_detail(request, "Code", "x-minio-error-code"));
+    snprintf(said.region, sizeof said.region, "%s",
+             error_detail(request, "Region", "x-amz-bucket-region"));
+    /* A store may quote the request that it turns down. */
+    const char *message = error_detail(request, "Message", "x-minio-error-desc");
+    const char *token = request->store->credentials.token;
+    if (!token || !strstr(message, token))
+        snprintf(said.message, sizeof said.message, "%s", message);
+    said.from_s3 = said.code[0] || (is_head(request) && !is_web_page(&request->exchange));
+    return said;
+}
+
+static bool names_other_region(const nk_s3_request *request, const complaint *said)
+{
+    return said->region[0] && !nk_same(said->region, request->store->config.region.data);
+}
+
+static const verdict *judge_code(const nk_s3_request *request, const char *code)
+{
+    if (nk_same(code, "NoSuchKey") && has_traits(request, NK_S3_CONDITIONAL) &&
+        request->call->condition.if_match)
+        return &condition_failed;
+    for (size_t i = 0; i < NK_COUNT(meanings); i++)
+        if (nk_same(code, meanings[i].code) && has_traits(request, meanings[i].traits))
+            return meanings[i].verdict;
+    return NULL;
+}
+
+/* For a 4xx whose code is absent or unknown. */
+static const verdict *judge_client_error(const nk_s3_request *request, const complaint *said)
+{
+    const nk_exchange *exchange = &request->exchange;
+    if (said->status == 412 && has_traits(request, NK_S3_CONDITIONAL))
+        return &condition_failed;
+    if (said->status == 408 || said->status == 429)
+        return &busy;
+    if (!said->from_s3 && !is_head(request) && !nk_s3_body_is_whole(exchange) &&
+        (exchange->reply.length == 0 || nk_starts_with(exchange->reply.data, "<?xml")))
+        return &incomplete;
+    if (said->status == 401 || said->status == 403)
+        return &denied;
+    if (!said->from_s3)
+        return &foreign;
+    if (said->status == 404 && !said->code[0])
+        return &missing;
+    return names_other_region(request, said) ? &bad_scope : &rejected;
+}
+
+static const verdict *judge(const nk_s3_request *request, const complaint *said)
+{
+    const verdict *by_code = judge_code(request, said->code);
+    switch (said->status / 100) {
+    case 2:
+        return by_code ? by_code : said->code[0] ? &busy : &incomplete;
+    case 3:
+        return &redirected;
+    case 4:
+        return by_code ? by_code : judge_client_error(request, said);
+    case 5:
+        if (said->status == 501)
+            return &unsupported;
+        return by_code == &full || said->status == 507 ? &full : &busy;
+    default:
+        return &incomplete;
+    }
+}
+
+static void fail(nk_s3_request *request, nk_answer answer, nk_reason reason, const char *cause)
+{
+    const nk_s3_config *config = &request->store->config;
+    nk_reply *reply = &request->call->reply;
+    reply->answer = answer;
+    reply->error = nk_errorf(reason, "cannot %s %s/%s at %s: %s", request->action->doing,
+                             config->label.data, request->call->name, config->origin.data, cause);
+    request->no_memory |= nk_error_is(reply->error, NK_OUT_OF_MEMORY);
+}
+
+void nk_s3_refuse(nk_s3_request *request, nk_reason reason, const char *cause)
+{
+    fail(request, NK_REFUSED, reason, cause);
+}
+
+static void explain_denial(const nk_s3_request *request, const complaint *said, nk_text *cause)
+{
+    if (!said->code[0])
+        nk_text_add(cause, "; the credentials or this machine's clock may be wrong");
+    nk_text_addf(cause, "; it needs the permission %s", request->action->permission);
+    if (has_traits(request, NK_S3_READS_OBJECT))
+        nk_text_add(cause, ", and s3:ListBucket to learn that an object is missing");
+}
+
+static void explain(nk_s3_request *request, const complaint *said, const verdict *found)
+{
+    nk_text cause = {0};
+    nk_text_add(&cause, found->cause);
+    if (found == &denied)
+        explain_denial(request, said, &cause);
+    if (names_other_region(request, said))
+        nk_text_addf(&cause, "; set AWS_REGION to %s", said->region);
+    nk_text_addf(&cause, " (HTTP %ld%s%s%s%s)", said->status, said->code[0] ? " " : "", said->code,
+                 said->message[0] ? ": " : "", said->message);
+    fail(request, found->answer, found->reason, nk_text_string(&cause));
+    request->no_memory |= cause.failed;
+    nk_text_clear(&cause);
+
+    const char *request_id = error_detail(request, "RequestId", "x-amz-request-id");
+    if (request_id[0] && nk_is_utf8(request_id) && !nk_has_control_character(request_id))
+        nk_error_set_request_id(request->call->reply.error, request_id);
+}
+
+static void classify_failure(nk_s3_request *request)
+{
+    nk_reply *reply = &request->call->reply;
+    complaint said = read_complaint(request);
+    const verdict *found = judge(request, &said);
+    bool turned_down = said.from_s3 && (said.status / 100 == 4 || said.status == 501);
+    reply->fate = turned_down ? NK_SETTLED : NK_IN_DOUBT;
+    reply->answer = found->answer;
+    if (found->cause)
+        explain(request, &said, found);
+}
+
+static void classify_silence(nk_s3_request *request)
+{
+    const nk_exchange *exchange = &request->exchange;
+    bool sent = exchange->delivery != NK_HTTP_NOT_SENT;
+    request->call->reply.fate = sent ? NK_IN_DOUBT : NK_NOT_SENT;
+    if (exchange->result == CURLE_PEER_FAILED_VERIFICATION ||
+        exchange->result == CURLE_SSL_CACERT_BADFILE)
+        fail(request, NK_REFUSED, NK_ACCESS_DENIED, exchange->failure);
+    else
+        fail(request, NK_TRANSIENT, NK_STORE_UNREACHABLE, exchange->failure);
+}
+
+static bool accept_success(nk_s3_request *request)
+{
+    nk_reply *reply = &request->call->reply;
+    nk_answer answer = request->action->accept(request);
+    if (answer == NK_TRANSIENT || request->no_memory)
+        return false;
+    reply->answer = answer;
+    reply->fate = NK_SETTLED;
+    return true;
+}
+
+void nk_s3_classify(nk_s3_request *request)
+{
+    const nk_exchange *exchange = &request->exchange;
+    if (exchange->delivery != NK_HTTP_ANSWERED) {
+        classify_silence(request);
+        return;
+    }
+    bool success = exchange->status / 100 == 2;
+    /* An object's content is not the store's word, whatever it looks like. */
+    bool is_content =
+        success && has_traits(request, NK_S3_READS_OBJECT) && nk_exchange_header(exchange, "etag");
+    if (!is_content && !nk_xml_parse(&exchange->reply, &request->document))
+        request->no_memory = true;
+    else if (!success || error_document(request) || !accept_success(request))
+        classify_failure(request);
+}

@@ -1,0 +1,77 @@
+#include "store/s3/s3.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "store/s3/verbs.h"
+#include "store/s3/versions.h"
+
+#include <string.h>
+
+#define MIN_PART_SIZE (UINT64_C(5) << 20)
+#define MAX_PART_SIZE (UINT64_C(5) << 30)
+
+/* S3 leaves nothing of a published upload behind. */
+static nk_next tidy(nk_job *job, void *state)
+{
+    ((nk_call *)state)->reply = (nk_reply){.answer = NK_OK, .fate = NK_SETTLED};
+    return nk_done(job);
+}
+
+static nk_job *call_store(nk_store *base, nk_call *call)
+{
+    nk_s3_store *store = NK_CONTAINER(base, nk_s3_store, base);
+    switch (call->verb) {
+    case NK_TIDY:
+        return nk_job_new(tidy, call);
+    case NK_FIND_VERSION:
+        return nk_s3_find_version(store, call);
+    default:
+        return nk_s3_call_job(store, call, nk_s3_action_for(call->verb));
+    }
+}
+
+static nk_error *check_name(const nk_store *base, const char *name)
+{
+    const nk_s3_store *store = NK_CONTAINER(base, nk_s3_store, base);
+    size_t length = store->config.prefix.length + strlen(name);
+    if (length <= NK_S3_MAX_KEY_LENGTH)
+        return NULL;
+    return nk_errorf(NK_INVALID_NAME,
+                     "the name is too long for %s: with the prefix it has %zu bytes, and S3 "
+                     "allows 1,024",
+                     base->label, length);
+}
+
+static void close_store(nk_store *base)
+{
+    nk_s3_store *store = NK_CONTAINER(base, nk_s3_store, base);
+    nk_signer_clear(&store->signer);
+    nk_credentials_clear(&store->credentials);
+    nk_s3_config_clear(&store->config);
+    nk_free(store);
+}
+
+nk_error *nk_s3_open(nk_store **store, const char *url)
+{
+    *store = NULL;
+    nk_s3_store *self = nk_alloc(sizeof *self);
+    if (!self)
+        return nk_no_memory();
+    nk_error *error = nk_s3_config_load(&self->config, url);
+    if (!error)
+        error = nk_credentials_from_environment(&self->credentials);
+    if (error) {
+        close_store(&self->base);
+        return error;
+    }
+    self->signer = (nk_signer){
+        .credentials = &self->credentials, .region = self->config.region.data, .service = "s3"};
+    self->base = (nk_store){.call = call_store,
+                            .check_name = check_name,
+                            .close = close_store,
+                            .label = self->config.label.data,
+                            .min_part_size = MIN_PART_SIZE,
+                            .max_part_size = MAX_PART_SIZE};
+    *store = &self->base;
+    return NULL;
+}

@@ -1,0 +1,234 @@
+#include "store/s3/sigv4.h"
+
+#include "base/memory.h"
+
+#include <openssl/crypto.h>
+#include <string.h>
+
+#define ALGORITHM "AWS4-HMAC-SHA256"
+#define TERMINATOR "aws4_request"
+#define BLANKS " \t\r\n"
+
+typedef int field_order(const nk_field *a, const nk_field *b);
+
+static int by_name(const nk_field *a, const nk_field *b)
+{
+    return strcmp(a->name, b->name);
+}
+
+static int by_name_and_value(const nk_field *a, const nk_field *b)
+{
+    int order = by_name(a, b);
+    return order != 0 ? order : strcmp(a->value, b->value);
+}
+
+/* Takes both texts. Equal fields stay in the order of their arrival. */
+static bool insert_field(nk_fields *fields, nk_text *name, nk_text *value, field_order *order)
+{
+    nk_field field = {nk_text_take(name), nk_text_take(value)};
+    size_t size = (fields->count + 1) * sizeof field;
+    nk_field *items = field.name && field.value ? nk_resize(fields->items, size) : NULL;
+    if (!items) {
+        nk_free(field.name);
+        nk_free(field.value);
+        return false;
+    }
+    size_t place = fields->count++;
+    for (; place > 0 && order(&items[place - 1], &field) > 0; place--)
+        items[place] = items[place - 1];
+    items[place] = field;
+    fields->items = items;
+    return true;
+}
+
+static void clear_fields(nk_fields *fields)
+{
+    for (size_t i = 0; i < fields->count; i++) {
+        nk_free(fields->items[i].name);
+        nk_free(fields->items[i].value);
+    }
+    nk_free(fields->items);
+}
+
+void nk_sigv4_add_query(nk_sigv4_request *request, const char *name, const char *value)
+{
+    nk_text encoded_name = {0}, encoded_value = {0};
+    nk_text_add_encoded(&encoded_name, name, "");
+    nk_text_add_encoded(&encoded_value, value, "");
+    request->failed |=
+        !insert_field(&request->query, &encoded_name, &encoded_value, by_name_and_value);
+}
+
+void nk_sigv4_add_header(nk_sigv4_request *request, const char *name, const char *value)
+{
+    nk_text lowercase = {0}, copy = {0};
+    for (; *name; name++) {
+        /* tolower() would follow the application's locale. */
+        char letter = (char)(*name >= 'A' && *name <= 'Z' ? *name - 'A' + 'a' : *name);
+        nk_text_add_bytes(&lowercase, &letter, 1);
+    }
+    nk_text_add(&copy, value);
+    request->failed |= !insert_field(&request->headers, &lowercase, &copy, by_name);
+}
+
+void nk_sigv4_request_clear(nk_sigv4_request *request)
+{
+    nk_text_clear(&request->path);
+    clear_fields(&request->query);
+    clear_fields(&request->headers);
+    *request = (nk_sigv4_request){0};
+}
+
+static void write_path(const nk_sigv4_request *request, nk_text *out)
+{
+    nk_text_add_encoded(out, request->path.length > 0 ? request->path.data : "/", "/");
+}
+
+static void write_query(const nk_fields *query, nk_text *out)
+{
+    for (size_t i = 0; i < query->count; i++)
+        nk_text_addf(out, "%s%s=%s", i > 0 ? "&" : "", query->items[i].name, query->items[i].value);
+}
+
+void nk_sigv4_write_target(const nk_sigv4_request *request, nk_text *url)
+{
+    write_path(request, url);
+    if (request->query.count > 0)
+        nk_text_add(url, "?");
+    write_query(&request->query, url);
+}
+
+/* Drops the blanks at both ends, and turns each run of them inside into one space. */
+static void write_trimmed(const char *value, nk_text *out)
+{
+    for (value += strspn(value, BLANKS); *value;) {
+        size_t length = strcspn(value, BLANKS);
+        nk_text_add_bytes(out, value, length);
+        value += length + strspn(value + length, BLANKS);
+        if (*value)
+            nk_text_add(out, " ");
+    }
+}
+
+static bool repeats_name(const nk_fields *headers, size_t index)
+{
+    return index > 0 && by_name(&headers->items[index - 1], &headers->items[index]) == 0;
+}
+
+static void write_headers(const nk_fields *headers, nk_text *out)
+{
+    for (size_t i = 0; i < headers->count; i++) {
+        if (repeats_name(headers, i))
+            nk_text_add(out, ",");
+        else
+            nk_text_addf(out, "\n%s:", headers->items[i].name);
+        write_trimmed(headers->items[i].value, out);
+    }
+}
+
+static void write_header_names(const nk_fields *headers, nk_text *out)
+{
+    for (size_t i = 0; i < headers->count; i++)
+        if (!repeats_name(headers, i))
+            nk_text_addf(out, "%s%s", i > 0 ? ";" : "", headers->items[i].name);
+}
+
+static void write_canonical_request(const nk_sigv4_request *request, nk_text *out)
+{
+    nk_text_addf(out, "%s\n", request->method);
+    write_path(request, out);
+    nk_text_add(out, "\n");
+    write_query(&request->query, out);
+    write_headers(&request->headers, out);
+    nk_text_add(out, "\n\n");
+    write_header_names(&request->headers, out);
+    nk_text_addf(out, "\n%s", request->payload_hash);
+}
+
+static void write_scope(const nk_signer *signer, nk_text *out)
+{
+    nk_text_addf(out, "%s/%s/%s/" TERMINATOR, signer->day, signer->region, signer->service);
+}
+
+/* Makes the signer's key hold for the day of `stamp`. */
+static bool derive_key(nk_signer *signer, const char *stamp)
+{
+    const size_t day_length = sizeof signer->day - 1;
+    if (strncmp(signer->day, stamp, day_length) == 0)
+        return true;
+    memcpy(signer->day, stamp, day_length);
+
+    nk_text seed = {0};
+    nk_text_addf(&seed, "AWS4%s", signer->credentials->secret);
+    nk_sha256 keys[3];
+    bool derived = !seed.failed && nk_hmac(seed.data, seed.length, signer->day, &keys[0]) &&
+                   nk_hmac(&keys[0], NK_SHA256_SIZE, signer->region, &keys[1]) &&
+                   nk_hmac(&keys[1], NK_SHA256_SIZE, signer->service, &keys[2]) &&
+                   nk_hmac(&keys[2], NK_SHA256_SIZE, TERMINATOR, &signer->key);
+    OPENSSL_cleanse(keys, sizeof keys);
+    OPENSSL_cleanse(seed.data, seed.length);
+    nk_text_clear(&seed);
+    if (!derived)
+        nk_signer_clear(signer);
+    return derived;
+}
+
+static bool write_string_to_sign(const nk_signer *signer, const char *stamp,
+                                 nk_signature *signature)
+{
+    const nk_text *canonical = &signature->canonical_request;
+    char hash[NK_SHA256_HEX_SIZE];
+    if (canonical->failed || !nk_sha256_hex(canonical->data, canonical->length, hash))
+        return false;
+    nk_text *out = &signature->string_to_sign;
+    nk_text_addf(out, ALGORITHM "\n%s\n", stamp);
+    write_scope(signer, out);
+    nk_text_addf(out, "\n%s", hash);
+    return !out->failed;
+}
+
+static bool write_authorization(const nk_signer *signer, const nk_fields *headers,
+                                nk_signature *signature)
+{
+    nk_sha256 mac;
+    if (!nk_hmac(&signer->key, NK_SHA256_SIZE, signature->string_to_sign.data, &mac))
+        return false;
+    char hex[NK_SHA256_HEX_SIZE];
+    nk_hex(mac.bytes, sizeof mac.bytes, hex);
+    nk_text *out = &signature->authorization;
+    nk_text_addf(out, ALGORITHM " Credential=%s/", signer->credentials->key_id);
+    write_scope(signer, out);
+    nk_text_add(out, ", SignedHeaders=");
+    write_header_names(headers, out);
+    nk_text_addf(out, ", Signature=%s", hex);
+    return !out->failed;
+}
+
+bool nk_sigv4_sign(nk_signer *signer, nk_sigv4_request *request, time_t now,
+                   nk_signature *signature)
+{
+    struct tm utc;
+    char stamp[sizeof "YYYYMMDDTHHMMSSZ"];
+    strftime(stamp, sizeof stamp, "%Y%m%dT%H%M%SZ", gmtime_r(&now, &utc));
+    nk_sigv4_add_header(request, "x-amz-date", stamp);
+    if (signer->credentials->token)
+        nk_sigv4_add_header(request, "x-amz-security-token", signer->credentials->token);
+    if (request->failed || request->path.failed)
+        return false;
+    write_canonical_request(request, &signature->canonical_request);
+    return derive_key(signer, stamp) && write_string_to_sign(signer, stamp, signature) &&
+           write_authorization(signer, &request->headers, signature);
+}
+
+void nk_signature_clear(nk_signature *signature)
+{
+    nk_text_clear(&signature->canonical_request);
+    nk_text_clear(&signature->string_to_sign);
+    nk_text_clear(&signature->authorization);
+}
+
+void nk_signer_clear(nk_signer *signer)
+{
+    memset(signer->day, 0, sizeof signer->day);
+    OPENSSL_cleanse(&signer->key, sizeof signer->key);
+}

@@ -1,0 +1,55 @@
+/* AWS Signature Version 4, as S3 takes it: a path is encoded once and never normalised. */
+#pragma once
+
+#include "base/hash.h"
+#include "base/text.h"
+#include "store/s3/credentials.h"
+
+#include <time.h>
+
+typedef struct nk_field {
+    char *name, *value;
+} nk_field;
+
+/* Always in canonical order. */
+typedef struct nk_fields {
+    nk_field *items;
+    size_t count;
+} nk_fields;
+
+/* The parts of a request that are signed. Running out of memory is remembered until then. */
+typedef struct nk_sigv4_request {
+    const char *method;
+    nk_text path; /* Not encoded. */
+    nk_fields query, headers;
+    char payload_hash[NK_SHA256_HEX_SIZE];
+    bool failed;
+} nk_sigv4_request;
+
+/* Both copy plain text. */
+void nk_sigv4_add_query(nk_sigv4_request *request, const char *name, const char *value);
+void nk_sigv4_add_header(nk_sigv4_request *request, const char *name, const char *value);
+/* Writes the path and the query for a URL, encoded just as they are signed. */
+void nk_sigv4_write_target(const nk_sigv4_request *request, nk_text *url);
+void nk_sigv4_request_clear(nk_sigv4_request *request);
+
+/* It borrows its first three fields. Clear it if the credentials change. */
+typedef struct nk_signer {
+    const nk_credentials *credentials;
+    const char *region, *service;
+    char day[sizeof "YYYYMMDD"]; /* For which `key` holds. */
+    nk_sha256 key;
+} nk_signer;
+
+/* The stages of a signature. */
+typedef struct nk_signature {
+    nk_text canonical_request, string_to_sign, authorization;
+} nk_signature;
+
+/* Adds the date and the token to the request's headers, and fills in a zeroed `signature`.
+ * False if memory ran out. */
+bool nk_sigv4_sign(nk_signer *signer, nk_sigv4_request *request, time_t now,
+                   nk_signature *signature);
+void nk_signature_clear(nk_signature *signature);
+/* Wipes the derived key. */
+void nk_signer_clear(nk_signer *signer);

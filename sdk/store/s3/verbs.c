@@ -1,0 +1,228 @@
+#include "store/s3/verbs.h"
+
+#include "base/memory.h"
+#include "store/s3/classify.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define OPERATION_HEADER "x-amz-meta-nk-op"
+
+static nk_reply *reply_of(const nk_s3_request *request)
+{
+    return &request->call->reply;
+}
+
+static const char *header(const nk_s3_request *request, const char *name)
+{
+    return nk_exchange_header(&request->exchange, name);
+}
+
+/* A child of the reply's document, if that is the one expected. */
+static const char *result(const nk_s3_request *request, const char *root, const char *child)
+{
+    return nk_xml_is(request->document, root) ? nk_xml_text(request->document, child) : NULL;
+}
+
+/* Whether a value from the store can go into a record, and back into a request. */
+static bool is_usable(const char *value)
+{
+    return value && *value && nk_is_utf8(value) && !nk_has_control_character(value);
+}
+
+static void keep(nk_s3_request *request, char **field, const char *value, size_t length)
+{
+    nk_text copy = {0};
+    nk_text_add_bytes(&copy, value, length);
+    *field = nk_text_take(&copy);
+    request->no_memory |= !*field;
+}
+
+static nk_answer keep_etag(nk_s3_request *request, const char *etag)
+{
+    if (!is_usable(etag))
+        return NK_TRANSIENT;
+    const char *quote = *etag == '"' ? "\"" : "";
+    etag += strlen(quote);
+    size_t length = strcspn(etag, "\"");
+    if (length == 0 || !nk_same(etag + length, quote))
+        return NK_TRANSIENT;
+    keep(request, &reply_of(request)->etag, etag, length);
+    return NK_OK;
+}
+
+static void keep_version(nk_s3_request *request)
+{
+    const char *version = header(request, "x-amz-version-id");
+    if (is_usable(version) && !nk_same(version, "null"))
+        keep(request, &reply_of(request)->version_id, version, strlen(version));
+}
+
+static nk_answer accept_etag(nk_s3_request *request)
+{
+    return keep_etag(request, header(request, "etag"));
+}
+
+/* Seconds since 1970, or -1. */
+static time_t header_time(const nk_s3_request *request, const char *name)
+{
+    const char *date = header(request, name);
+    return date ? curl_getdate(date, NULL) : -1;
+}
+
+static nk_millis object_age(const nk_s3_request *request)
+{
+    time_t now = header_time(request, "date"), written = header_time(request, "last-modified");
+    /* Both are cut to whole seconds, so their difference can be up to one too high. */
+    return written >= 0 && now > written ? (nk_millis)(now - written - 1) * 1000 : 0;
+}
+
+static nk_answer accept_read(nk_s3_request *request)
+{
+    nk_exchange *exchange = &request->exchange;
+    if (exchange->status != 200 || !nk_s3_body_is_whole(exchange) || accept_etag(request) != NK_OK)
+        return NK_TRANSIENT;
+    if (strlen(nk_text_string(&exchange->reply)) != exchange->reply.length) {
+        nk_s3_refuse(request, NK_LEDGER_DAMAGED, "it holds a zero byte");
+        return NK_REFUSED;
+    }
+    reply_of(request)->age = object_age(request);
+    reply_of(request)->body = nk_text_take(&exchange->reply);
+    request->no_memory |= !reply_of(request)->body;
+    return NK_OK;
+}
+
+static void compose_swap(nk_s3_request *request)
+{
+    nk_text_add(&request->body, request->call->body);
+}
+
+static void compose_create(nk_s3_request *request)
+{
+    nk_sigv4_add_query(&request->head, "uploads", "");
+    nk_sigv4_add_header(&request->head, OPERATION_HEADER, request->call->operation_id);
+}
+
+static nk_answer accept_create(nk_s3_request *request)
+{
+    const char *id = result(request, "InitiateMultipartUploadResult", "UploadId");
+    if (!is_usable(id))
+        return NK_TRANSIENT;
+    keep(request, &reply_of(request)->upload_id, id, strlen(id));
+    return NK_OK;
+}
+
+static void compose_part(nk_s3_request *request)
+{
+    char number[sizeof "4294967295"];
+    snprintf(number, sizeof number, "%u", request->call->part_number);
+    nk_sigv4_add_query(&request->head, "partNumber", number);
+}
+
+static void compose_list_parts(nk_s3_request *request)
+{
+    nk_sigv4_add_query(&request->head, "max-parts", "1");
+}
+
+/* Some stores list a finished upload as one without parts. */
+static nk_answer accept_list_parts(nk_s3_request *request)
+{
+    if (!nk_xml_is(request->document, "ListPartsResult"))
+        return NK_TRANSIENT;
+    return nk_xml_text(request->document, "Part") ? NK_OK : NK_MISSING;
+}
+
+static void compose_complete(nk_s3_request *request)
+{
+    const nk_call *call = request->call;
+    nk_text *body = &request->body;
+    nk_text_add(body,
+                "<CompleteMultipartUpload xmlns=\"http://s3.amazonaws.com/doc/2006-03-01/\">");
+    for (size_t i = 0; i < call->part_count; i++) {
+        nk_text_addf(body, "<Part><PartNumber>%zu</PartNumber><ETag>\"", i + 1);
+        nk_text_add_xml(body, call->parts[i].etag);
+        nk_text_add(body, "\"</ETag></Part>");
+    }
+    nk_text_add(body, "</CompleteMultipartUpload>");
+}
+
+static nk_answer accept_complete(nk_s3_request *request)
+{
+    nk_answer answer = keep_etag(request, result(request, "CompleteMultipartUploadResult", "ETag"));
+    if (answer == NK_OK)
+        keep_version(request);
+    return answer;
+}
+
+static nk_answer accept_abort(nk_s3_request *request)
+{
+    const nk_exchange *exchange = &request->exchange;
+    bool empty = exchange->reply.length == 0 && nk_s3_body_is_whole(exchange);
+    return exchange->status == 204 || (exchange->status == 200 && empty) ? NK_OK : NK_TRANSIENT;
+}
+
+nk_answer nk_s3_accept_head(nk_s3_request *request)
+{
+    if (accept_etag(request) != NK_OK)
+        return NK_TRANSIENT;
+    keep_version(request);
+    reply_of(request)->ours =
+        nk_same(header(request, OPERATION_HEADER), request->call->operation_id);
+    return NK_OK;
+}
+
+static const nk_s3_action actions[] = {
+    [NK_READ] = {.method = "GET",
+                 .traits = NK_S3_READS_OBJECT,
+                 .doing = "read",
+                 .permission = "s3:GetObject",
+                 .accept = accept_read},
+    [NK_SWAP] = {.method = "PUT",
+                 .content_type = "application/json",
+                 .traits = NK_S3_CONDITIONAL,
+                 .doing = "write",
+                 .permission = "s3:PutObject, with s3:GetObject for If-Match",
+                 .compose = compose_swap,
+                 .accept = accept_etag},
+    [NK_CREATE] = {.method = "POST",
+                   .content_type = "application/octet-stream",
+                   .doing = "begin the upload of",
+                   .permission = "s3:PutObject",
+                   .compose = compose_create,
+                   .accept = accept_create},
+    [NK_SEND_PART] = {.method = "PUT",
+                      .content_type = "application/octet-stream",
+                      .traits = NK_S3_ON_UPLOAD | NK_S3_SENDS_SPAN,
+                      .doing = "send a part of",
+                      .permission = "s3:PutObject",
+                      .compose = compose_part,
+                      .accept = accept_etag},
+    [NK_LIST_PARTS] = {.method = "GET",
+                       .traits = NK_S3_ON_UPLOAD,
+                       .doing = "list the parts of",
+                       .permission = "s3:ListMultipartUploadParts",
+                       .compose = compose_list_parts,
+                       .accept = accept_list_parts},
+    [NK_COMPLETE] = {.method = "POST",
+                     .content_type = "application/xml",
+                     .traits = NK_S3_ON_UPLOAD | NK_S3_CONDITIONAL | NK_S3_NAMES_PARTS,
+                     .doing = "complete the upload of",
+                     .permission = "s3:PutObject, with s3:GetObject for If-Match",
+                     .compose = compose_complete,
+                     .accept = accept_complete},
+    [NK_ABORT] = {.method = "DELETE",
+                  .traits = NK_S3_ON_UPLOAD,
+                  .doing = "abort the upload of",
+                  .permission = "s3:AbortMultipartUpload",
+                  .accept = accept_abort},
+    [NK_HEAD] = {.method = "HEAD",
+                 .traits = NK_S3_READS_OBJECT,
+                 .doing = "look at",
+                 .permission = "s3:GetObject",
+                 .accept = nk_s3_accept_head},
+};
+
+const nk_s3_action *nk_s3_action_for(nk_verb verb)
+{
+    return &actions[verb];
+}

@@ -1,0 +1,115 @@
+#include "store/s3/xml.h"
+
+#include "base/memory.h"
+
+#include <expat.h>
+#include <string.h>
+
+typedef struct builder {
+    XML_Parser parser;
+    nk_xml *open[NK_XML_MAX_DEPTH];
+    nk_xml **tails[NK_XML_MAX_DEPTH + 1]; /* Where the next element of each depth goes. */
+    size_t depth, count;
+    bool stopped, no_memory;
+} builder;
+
+/* expat may still call a handler after this. */
+static void stop(builder *self, bool no_memory)
+{
+    self->stopped = true;
+    self->no_memory = no_memory;
+    XML_StopParser(self->parser, XML_FALSE);
+}
+
+static void open_element(void *context, const char *name, const char **attributes)
+{
+    builder *self = context;
+    if (self->stopped)
+        return;
+    bool allowed = self->depth < NK_XML_MAX_DEPTH && self->count < NK_XML_MAX_ELEMENTS;
+    size_t name_size = strlen(name) + 1;
+    nk_xml *element = allowed ? nk_alloc(sizeof *element + name_size) : NULL;
+    if (!element) {
+        stop(self, allowed);
+        return;
+    }
+    memcpy(element->name, name, name_size);
+    *self->tails[self->depth] = element;
+    self->tails[self->depth] = &element->next;
+    self->open[self->depth++] = element;
+    self->tails[self->depth] = &element->children;
+    self->count++;
+}
+
+static void close_element(void *context, const char *name)
+{
+    builder *self = context;
+    if (!self->stopped)
+        self->depth--;
+}
+
+static void add_text(void *context, const char *data, int length)
+{
+    builder *self = context;
+    if (self->stopped)
+        return;
+    nk_text *text = &self->open[self->depth - 1]->text;
+    nk_text_add_bytes(text, data, (size_t)length);
+    if (text->failed)
+        stop(self, true);
+}
+
+/* Without a DTD there are no entities to expand or to fetch. */
+static void refuse_doctype(void *context, const char *name, const char *system_id,
+                           const char *public_id, int has_internal_subset)
+{
+    stop(context, false);
+}
+
+bool nk_xml_parse(const nk_text *text, nk_xml **root)
+{
+    static const XML_Memory_Handling_Suite memory = {nk_alloc, nk_resize, nk_free};
+    *root = NULL;
+    /* A store keeps a slow reply alive with blanks, which XML forbids before its declaration. */
+    size_t blanks = strspn(nk_text_string(text), " \t\r\n");
+    if (blanks == text->length)
+        return true;
+    builder self = {.parser = XML_ParserCreate_MM(NULL, &memory, NULL), .tails = {root}};
+    if (!self.parser)
+        return false;
+    XML_SetUserData(self.parser, &self);
+    XML_SetElementHandler(self.parser, open_element, close_element);
+    XML_SetCharacterDataHandler(self.parser, add_text);
+    XML_SetStartDoctypeDeclHandler(self.parser, refuse_doctype);
+    int length = (int)(text->length - blanks);
+    if (XML_Parse(self.parser, text->data + blanks, length, XML_TRUE) != XML_STATUS_OK) {
+        self.no_memory |= XML_GetErrorCode(self.parser) == XML_ERROR_NO_MEMORY;
+        nk_xml_free(*root);
+        *root = NULL;
+    }
+    XML_ParserFree(self.parser);
+    return !self.no_memory;
+}
+
+void nk_xml_free(nk_xml *root)
+{
+    for (nk_xml *element = root, *next; element; element = next) {
+        next = element->next;
+        nk_xml_free(element->children);
+        nk_text_clear(&element->text);
+        nk_free(element);
+    }
+}
+
+bool nk_xml_is(const nk_xml *element, const char *name)
+{
+    return element && nk_same(element->name, name);
+}
+
+const char *nk_xml_text(const nk_xml *element, const char *child_name)
+{
+    for (const nk_xml *child = element ? element->children : NULL; child; child = child->next)
+        if (nk_xml_is(child, child_name))
+            return nk_text_string(&child->text);
+    return NULL;
+}
