@@ -1,0 +1,160 @@
+/* The store's face: it checks a call, runs its verb on a worker, and turns errors into replies. */
+#include "store/dir/dir.h"
+
+#include "runtime/root.h"
+#include "store/dir/verbs.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+
+/* A lock is held for a few syncs, unless its holder has been stopped. */
+enum {
+    FIRST_LOCK_PAUSE = 2,
+    LONGEST_LOCK_PAUSE = 32,
+    LOCK_PATIENCE = 5000,
+};
+
+typedef struct dir_store {
+    nk_store store;
+    nk_tree tree;
+} dir_store;
+
+typedef struct dir_call {
+    nk_tree *tree;
+    nk_call *call;
+    nk_attempt attempt;
+    nk_millis pause, give_up_at;
+} dir_call;
+
+static const struct {
+    nk_error *(*perform)(nk_attempt *attempt);
+    bool names_record, needs_upload;
+} verbs[] = {
+    [NK_READ] = {nk_dir_read, .names_record = true},
+    [NK_SWAP] = {nk_dir_swap, .names_record = true},
+    [NK_CREATE] = {.perform = nk_dir_create},
+    [NK_SEND_PART] = {nk_dir_send_part, .needs_upload = true},
+    [NK_LIST_PARTS] = {nk_dir_list_parts, .needs_upload = true},
+    [NK_COMPLETE] = {nk_dir_complete, .needs_upload = true},
+    [NK_ABORT] = {nk_dir_abort, .needs_upload = true},
+    [NK_HEAD] = {.perform = nk_dir_head},
+    [NK_FIND_VERSION] = {nk_dir_find_version, .needs_upload = true},
+    [NK_TIDY] = {nk_dir_tidy, .needs_upload = true},
+};
+
+static bool is_upload_id(const char *id)
+{
+    return id && strspn(id, "0123456789abcdef") == NK_ID_SIZE - 1 && id[NK_ID_SIZE - 1] == '\0';
+}
+
+/* Names and ids also come from records, which anyone may have edited. */
+static nk_error *check_call(const nk_call *call)
+{
+    if ((call->upload_id || verbs[call->verb].needs_upload) && !is_upload_id(call->upload_id))
+        return nk_errorf(NK_LEDGER_DAMAGED, "\"%s\" is not the id of an upload to a directory",
+                         call->upload_id ? call->upload_id : "");
+    if (!verbs[call->verb].names_record)
+        return nk_check_path(call->name);
+    if (!nk_starts_with(call->name, NK_PRIVATE_FOLDER "/"))
+        return nk_errorf(NK_INVALID_NAME, "\"%s\" is not the name of a record", call->name);
+    return nk_check_path(call->name + strlen(NK_PRIVATE_FOLDER "/"));
+}
+
+static bool fails_the_job(const nk_error *error)
+{
+    return nk_error_is(error, NK_CANCELLED) || nk_error_is(error, NK_OUT_OF_MEMORY) ||
+           nk_error_is(error, NK_SOURCE_UNREADABLE) || nk_error_is(error, NK_SOURCE_CHANGED);
+}
+
+static nk_error *perform(nk_job *job, void *state)
+{
+    nk_attempt *attempt = &((dir_call *)state)->attempt;
+    nk_reply *reply = &attempt->call->reply;
+    nk_error *error = check_call(attempt->call);
+    if (!error)
+        error = verbs[attempt->call->verb].perform(attempt);
+    if (!error) {
+        reply->fate = NK_SETTLED;
+        return NULL;
+    }
+    nk_reply_clear(reply);
+    if (fails_the_job(error))
+        return error;
+    bool transient = attempt->in_doubt || nk_error_is(error, NK_STORE_UNREACHABLE);
+    reply->answer = transient ? NK_TRANSIENT : NK_REFUSED;
+    reply->fate = attempt->in_doubt ? NK_IN_DOUBT : NK_SETTLED;
+    reply->error = error;
+    return NULL;
+}
+
+static nk_step review_attempt;
+
+static nk_next start_attempt(nk_job *job, void *state)
+{
+    dir_call *self = state;
+    self->attempt = (nk_attempt){.tree = self->tree, .call = self->call, .stop = nk_stop_flag(job)};
+    nk_loop_random_id(nk_job_loop(job), self->attempt.fresh_id);
+    return nk_work(job, perform, review_attempt);
+}
+
+/* Waiting for a lock happens here, on the loop, where it ties up no worker. */
+static nk_next review_attempt(nk_job *job, void *state)
+{
+    dir_call *self = state;
+    nk_loop *loop = nk_job_loop(job);
+    nk_reply *reply = &self->call->reply;
+    if (!self->attempt.locked_out || reply->answer != NK_TRANSIENT || reply->fate != NK_SETTLED)
+        return nk_done(job);
+    if (self->pause == 0)
+        self->give_up_at = nk_loop_now(loop) + LOCK_PATIENCE;
+    if (nk_loop_now(loop) >= self->give_up_at)
+        return nk_done(job);
+    nk_reply_clear(reply);
+    self->pause = self->pause ? NK_MIN(2 * self->pause, LONGEST_LOCK_PAUSE) : FIRST_LOCK_PAUSE;
+    return nk_sleep(job, nk_loop_jitter(loop, self->pause), start_attempt);
+}
+
+static nk_job *make_call(nk_store *store, nk_call *call)
+{
+    dir_call self = {.tree = &NK_CONTAINER(store, dir_store, store)->tree, .call = call};
+    return nk_job_copy(start_attempt, &self, sizeof self, NULL);
+}
+
+static nk_error *check_name(const nk_store *store, const char *name)
+{
+    return nk_check_path(name);
+}
+
+static void close_store(nk_store *store)
+{
+    dir_store *dir = NK_CONTAINER(store, dir_store, store);
+    nk_fd_close(&dir->tree.fd);
+    nk_free(dir->tree.path);
+    nk_free(dir);
+}
+
+nk_error *nk_dir_open(nk_store **store, const char *path)
+{
+    dir_store *dir = nk_alloc(sizeof *dir);
+    if (!dir || !nk_set_string(&dir->tree.path, path)) {
+        nk_free(dir);
+        return nk_no_memory();
+    }
+    dir->store = (nk_store){.call = make_call,
+                            .check_name = check_name,
+                            .close = close_store,
+                            .label = dir->tree.path,
+                            .min_part_size = 1,
+                            .max_part_size = UINT64_C(5) << 30,
+                            .local = true};
+    dir->tree.fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (dir->tree.fd < 0) {
+        nk_error *error = nk_system_error(NK_INVALID_OPTION, errno,
+                                          "cannot open the directory \"%s\" as a store", path);
+        close_store(&dir->store);
+        return error;
+    }
+    *store = &dir->store;
+    return NULL;
+}

@@ -1,0 +1,34 @@
+#include "store/dir/lock.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+
+nk_error *nk_lock_take(nk_lock *lock, nk_attempt *attempt)
+{
+    const char *name = attempt->call->name;
+    char hash[NK_SHA256_HEX_SIZE];
+    if (!nk_sha256_hex(name, strlen(name), hash))
+        return nk_no_memory();
+    snprintf(lock->path, sizeof lock->path, NK_PRIVATE_FOLDER "/locks/%.2s", hash);
+
+    NK_SCOPED_ENTRY(entry);
+    nk_error *error = nk_entry_open(&entry, attempt->tree, lock->path, NK_WALK_AND_MAKE);
+    /* Read-only, so that one user can lock a file that another made. */
+    if (!error)
+        error = nk_entry_open_file(&entry, O_RDONLY | O_CREAT, &lock->fd);
+    if (error || flock(lock->fd, LOCK_EX | LOCK_NB) == 0)
+        return error;
+    attempt->locked_out = errno == EWOULDBLOCK;
+    return nk_entry_error(&entry, errno, attempt->locked_out ? "get a turn at the lock" : "lock");
+}
+
+void nk_lock_release(nk_lock *lock)
+{
+    /* Closing is not enough: a child that the application forked shares the descriptor. */
+    if (lock->fd >= 0)
+        flock(lock->fd, LOCK_UN);
+    nk_fd_close(&lock->fd);
+}
