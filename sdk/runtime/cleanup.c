@@ -9,7 +9,7 @@ static void describe(nk_job *registration, nk_when when, const nk_cleanup *clean
     registration->release.when = when;
 }
 
-void nk_registration_fill(nk_job *registration, nk_loop *loop, void *resource)
+static void fill(nk_job *registration, nk_loop *loop, void *resource)
 {
     registration->state = resource;
     registration->release.token = ++loop->last_token;
@@ -23,12 +23,28 @@ void nk_registration_drop(nk_job *registration)
 
 void nk_on_value(nk_job *job, nk_when when, const nk_cleanup *cleanup)
 {
-    if (!job->wait.registration)
-        job->wait.registration = nk_job_new(NULL, NULL);
-    if (job->wait.registration)
-        describe(job->wait.registration, when, cleanup);
-    else if (!job->wait.error)
-        job->wait.error = nk_no_memory();
+    job->wait.on_value = cleanup;
+    job->wait.when = when;
+}
+
+bool nk_claim_value(nk_job *job, nk_job *child)
+{
+    if (!child || !job->wait.on_value)
+        return child != NULL;
+    child->claim = nk_job_new(NULL, NULL);
+    if (child->claim)
+        describe(child->claim, job->wait.when, job->wait.on_value);
+    return child->claim != NULL;
+}
+
+nk_job *nk_take_claim(nk_job *job)
+{
+    nk_job *registration = job->claim;
+    if (!registration || !job->value)
+        return NULL;
+    job->claim = NULL;
+    fill(registration, job->loop, job->value);
+    return registration;
 }
 
 bool nk_reserve(nk_job *job)
@@ -45,7 +61,7 @@ nk_token nk_register(nk_job *job, nk_when when, const nk_cleanup *cleanup, void 
     nk_job *registration = job->spare;
     job->spare = NULL;
     describe(registration, when, cleanup);
-    nk_registration_fill(registration, job->loop, resource);
+    fill(registration, job->loop, resource);
     nk_list_append(&job->stack, &registration->sibling);
     return registration->release.token;
 }
@@ -94,22 +110,17 @@ nk_next nk_close(nk_job *job, void *resource, nk_step *then)
     nk_job *registration = find(job, 0, resource);
     if (!registration)
         return nk_panic(job, "nk_close was given a resource that is not registered");
-    job->wait.kind = WAIT_RELEASE;
     job->wait.then = then;
-    job->wait.child = registration;
-    nk_job_adopt(job->loop, job, registration, ROLE_RELEASE);
+    nk_wait_for_release(job, registration);
     return nk_job_end_step(job);
 }
 
 void nk_release_late_value(nk_job *stray)
 {
-    nk_job *registration = stray->stray.registration;
-    if (!registration || !stray->value) {
-        nk_job_discard(registration);
+    nk_job *registration = nk_take_claim(stray);
+    if (!registration)
         return;
-    }
     nk_job *job = stray->parent;
-    nk_registration_fill(registration, stray->loop, stray->value);
     registration->release.when = NK_DISPOSE;
     nk_job_debug(stray, "got a late value: %s", registration->release.cleanup->name);
 
@@ -119,8 +130,8 @@ void nk_release_late_value(nk_job *stray)
         nk_job_adopt(stray->loop, NULL, registration, ROLE_RELEASE);
         return;
     }
-    bool walked_away = job->phase == PHASE_BODY && !stray->stray.by_cancellation;
-    if (walked_away || job->unwinding || job->phase == PHASE_STACK || job->poisoned)
+    bool walked_away = job->phase == PHASE_BODY && !stray->left_by_cancellation;
+    if (walked_away || job->unwinding || job->phase == PHASE_STACK)
         nk_list_append(&job->stack, &registration->sibling);
     else
         nk_job_adopt(job->loop, job, registration, ROLE_RELEASE);
@@ -139,7 +150,7 @@ void nk_release_ended(nk_job *release)
         job->wait.child = NULL;
         job->wait.error = nk_error_chain(job->wait.error, error);
     } else if (job->poisoned) {
-        nk_error_free(error);
+        nk_error_free(error); /* It only says that the cleanup was cut short. */
     } else {
         job->trouble = nk_error_chain(job->trouble, error);
     }

@@ -13,8 +13,9 @@ static void name_resources(nk_text *names, const nk_job *job)
     if (job->role == ROLE_RELEASE)
         name_resource(names, job);
     if (job->role == ROLE_STRAY)
-        name_resource(names, job->stray.registration);
-    const nk_link *lists[] = {&job->children, &job->strays, &job->stack, &job->passed};
+        name_resource(names, job->claim);
+    const nk_link *lists[] = {&job->children, &job->strays, &job->arrived, &job->stack,
+                              &job->passed};
     for (size_t i = 0; i < NK_COUNT(lists); i++)
         NK_EACH (link, lists[i])
             name_resources(names, job_at(link));

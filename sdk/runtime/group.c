@@ -38,28 +38,30 @@ static void enter_stage(nk_job *job, group_stage stage)
         if (branch->role != ROLE_BRANCH)
             continue;
         branch->handed_over = stage == GROUP_HANDED_OVER;
-        if (stage == GROUP_BROKEN && !branch->uncancellable && !branch->trouble)
+        if (stage == GROUP_BROKEN && !branch->uncancellable && branch->phase < PHASE_FIRST_HOLD)
             nk_cancel(branch);
         nk_job_schedule(branch);
     }
 }
 
-/* The first real failure speaks for the group. Of the others, only failed cleanups are kept. */
+/* Failures come first, and then what went wrong in the branches that were cancelled because of
+ * them. A cancellation speaks for the group only if there is nothing else to tell. */
 static nk_error *collect_errors(nk_job *job)
 {
-    nk_error *cause = NULL;
-    nk_error *secondary = NULL;
+    nk_error *failures = NULL;
+    nk_error *aftermath = NULL;
+    bool cancelled = false;
     NK_EACH (link, &job->finished) {
-        nk_error *error = nk_error_move(&job_at(link)->error);
-        secondary = nk_error_chain(secondary, nk_error_take_secondary(error));
-        if (error && (!cause || nk_error_is(cause, NK_CANCELLED))) {
-            nk_error_free(cause);
-            cause = error;
+        nk_job *branch = job_at(link);
+        if (nk_error_is(branch->error, NK_CANCELLED)) {
+            cancelled = true;
+            aftermath = nk_error_chain(aftermath, nk_error_take_secondary(branch->error));
         } else {
-            nk_error_free(error);
+            failures = nk_error_chain(failures, nk_error_move(&branch->error));
         }
     }
-    return nk_error_chain(cause, secondary);
+    failures = nk_error_chain(failures, aftermath);
+    return !failures && cancelled ? nk_cancellation() : failures;
 }
 
 bool nk_group_advance(nk_job *job)

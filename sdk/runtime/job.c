@@ -17,7 +17,8 @@ static nk_job *allocate(nk_step *first, size_t state_size)
     nk_job *job = nk_alloc(sizeof *job + state_size);
     if (!job)
         return NULL;
-    nk_link *lists[] = {&job->children, &job->strays, &job->finished, &job->stack, &job->passed};
+    nk_link *lists[] = {&job->children, &job->strays, &job->finished,
+                        &job->arrived,  &job->stack,  &job->passed};
     for (size_t i = 0; i < NK_COUNT(lists); i++)
         nk_list_init(lists[i]);
     job->turn.run = take_turn;
@@ -60,6 +61,7 @@ void nk_job_discard(nk_job *job)
         job->drop_state(job->state);
     nk_unlink(&job->sibling);
     nk_unlink(&job->turn.link);
+    nk_job_discard(job->claim);
     nk_error_free(job->error);
     nk_free(job->label);
     nk_free(job);
@@ -73,7 +75,7 @@ void nk_job_free_finished(nk_job *job)
 
 void nk_job_schedule(nk_job *job)
 {
-    if (job->phase != PHASE_ENDED)
+    if (job && job->loop && job->phase != PHASE_ENDED)
         nk_loop_schedule(job->loop, &job->turn);
 }
 
@@ -85,12 +87,16 @@ void nk_job_adopt(nk_loop *loop, nk_job *parent, nk_job *child, job_role role)
     nk_unlink(&child->sibling);
     nk_list_append(parent ? &parent->children : &loop->roots, &child->sibling);
     nk_job_schedule(child);
-    if (loop->expired)
+    if (loop->expired || (parent && parent->poisoned))
         nk_job_poison(child, nk_cancellation());
 }
 
 void nk_job_start(nk_loop *loop, nk_job *job, nk_on_end *on_end, void *context)
 {
+    if (!job) {
+        on_end(context, NULL, nk_no_memory());
+        return;
+    }
     job->root.on_end = on_end;
     job->root.context = context;
     nk_job_adopt(loop, NULL, job, ROLE_ROOT);
@@ -127,10 +133,11 @@ void nk_job_deliver_cancellation(nk_job *job)
 
 void nk_cancel(nk_job *job)
 {
-    if (job->cancelled || job->handed_over || job->role == ROLE_RELEASE || job->role == ROLE_STRAY)
+    bool too_late = job->handed_over || job->phase == PHASE_ENDED;
+    if (job->cancelled || too_late || job->role == ROLE_RELEASE || job->role == ROLE_STRAY)
         return;
     job->cancelled = true;
-    if (job->role == ROLE_ROOT)
+    if (job->loop && job->role == ROLE_ROOT)
         nk_job_debug(job, "was cancelled: its cleanup is parked");
     nk_job_deliver_cancellation(job);
 }
@@ -154,12 +161,15 @@ void nk_unshield(nk_job *job)
 
 void nk_job_poison(nk_job *job, nk_error *error)
 {
-    if (job->poisoned) {
+    if (job->poisoned || job->phase == PHASE_ENDED) {
         nk_error_free(error);
         return;
     }
     job->poisoned = true;
-    job->error = nk_error_chain(error, job->error);
+    if (job->error && nk_error_is(error, NK_CANCELLED))
+        nk_error_free(error); /* Being cut short says less than the error that it has. */
+    else
+        job->error = nk_error_chain(error, job->error);
     atomic_store(&job->stop, true);
     nk_job_schedule(job);
     NK_EACH (link, &job->children)
@@ -170,7 +180,7 @@ void nk_job_poison(nk_job *job, nk_error *error)
 
 nk_next nk_job_end_step(nk_job *job)
 {
-    job->step_ended = true;
+    job->step_endings++;
     return (nk_next){0};
 }
 
@@ -216,6 +226,10 @@ nk_loop *nk_job_loop(const nk_job *job)
 
 void nk_job_set_label(nk_job *job, char *label)
 {
+    if (!job) {
+        nk_free(label);
+        return;
+    }
     nk_free(job->label);
     job->label = label;
 }

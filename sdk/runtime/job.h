@@ -3,7 +3,7 @@
  * A job is a chain of steps. Each step ends by returning what one of the NK_MUST_USE functions
  * here returns: it waits and names the next step, or it ends the body. An error or a cancellation
  * at a wait ends the body too, unless the step called nk_catch. After the body the job waits for
- * its children, and then runs its cleanups from last to first.
+ * its children, and then runs its cleanups from last to first. A next step of NULL means nk_done.
  *
  * Everything here is for the loop's thread, unless its comment says otherwise. */
 #pragma once
@@ -50,7 +50,7 @@ NK_MUST_USE nk_next nk_join(nk_job *job, nk_job *child, nk_step *then);
 NK_MUST_USE nk_next nk_abandon(nk_job *job, nk_job *child, nk_step *then);
 /* Runs branches side by side. Either all hand their values over, or all discard them. */
 NK_MUST_USE nk_next nk_run_all(nk_job *job, nk_job **branches, size_t count, nk_step *then);
-/* Waits for the children that nk_spawn started. */
+/* Waits for the children that nk_spawn started. It succeeds even if they failed. */
 NK_MUST_USE nk_next nk_wait_children(nk_job *job, nk_step *then);
 /* Waits for `duration`, which may be NK_FOREVER, or until nk_wake. */
 NK_MUST_USE nk_next nk_sleep(nk_job *job, nk_duration duration, nk_step *then);
@@ -70,7 +70,7 @@ void nk_wake(nk_job *job);
 /* Goes to `rescue` if the wait ends in an error or a cancellation. A cancelled job stays so. */
 void nk_catch(nk_job *job, nk_step *rescue);
 /* After `limit`, nk_run cancels its child and nk_abandon leaves it. The wait fails with "deadline".
- */
+ * Other waits ignore the limit. */
 void nk_within(nk_job *job, nk_duration limit);
 
 /* These read the wait that led to this step. */
@@ -111,7 +111,8 @@ typedef enum nk_when {
 typedef uint64_t nk_token;
 
 /* Registers `cleanup` for the value of the coming wait as it arrives, so no cancellation can come
- * between them. A NULL value needs no cleanup. `cleanup` has to outlive the job. */
+ * between them. With nk_run_all it covers each branch's value. A NULL value needs no cleanup.
+ * `cleanup` has to outlive the job and any child that it abandons. */
 void nk_on_value(nk_job *job, nk_when when, const nk_cleanup *cleanup);
 /* Sets memory aside for one nk_register. Call it before the resource exists. */
 NK_MUST_USE bool nk_reserve(nk_job *job);

@@ -56,7 +56,8 @@ typedef struct job_wait {
     nk_duration limit;
     nk_step *then, *rescue;
     nk_job *child;
-    nk_job *registration; /* For the value that is coming. */
+    const nk_cleanup *on_value;
+    nk_when when;
     nk_blocking *work;
     nk_error *error;
 } job_wait;
@@ -68,13 +69,15 @@ struct nk_job {
     nk_link children;
     nk_link strays;
     nk_link finished; /* The last wait's children, kept for the next step to read. */
+    nk_link arrived;  /* Registrations of their values, until the checkpoint. */
     nk_link stack;
     nk_link passed; /* Discards that the stack skipped. */
 
     job_phase phase;
     job_role role;
     unsigned shields;
-    bool cancelled, uncancellable, poisoned, woken, working, step_ended, handed_over;
+    unsigned step_endings; /* Exactly one, in a step that keeps the rules. */
+    bool cancelled, uncancellable, poisoned, woken, working, handed_over;
     atomic_bool stop;
 
     nk_task turn;
@@ -82,6 +85,7 @@ struct nk_job {
     nk_chore chore;
     job_wait wait;
     nk_job *spare;     /* Reserved for nk_register. */
+    nk_job *claim;     /* The registration that the parent reserved for this job's value. */
     nk_job *unwinding; /* The cleanup that the stack is waiting for. */
 
     void *state;
@@ -102,10 +106,7 @@ struct nk_job {
             nk_token token;
             nk_when when;
         } release;
-        struct {
-            nk_job *registration;
-            bool by_cancellation;
-        } stray;
+        bool left_by_cancellation;
         size_t branch_index;
     };
     max_align_t owned_state[];
@@ -122,6 +123,7 @@ static inline bool job_hears_cancellation(const nk_job *job)
 }
 
 /* job.c */
+/* Does nothing to NULL, or to a job that has not started or has ended. */
 void nk_job_schedule(nk_job *job);
 /* Starts `child`. Without a parent it is parked. */
 void nk_job_adopt(nk_loop *loop, nk_job *parent, nk_job *child, job_role role);
@@ -134,6 +136,7 @@ nk_error *nk_cancellation(void);
 
 /* wait.c: runs the next step if the wait is over. */
 void nk_wait_advance(nk_job *job);
+void nk_wait_for_release(nk_job *job, nk_job *registration);
 
 /* group.c: whether the wait for the group is over. */
 bool nk_group_advance(nk_job *job);
@@ -141,11 +144,14 @@ bool nk_group_holds(const nk_job *branch);
 
 /* unwind.c: goes as far as it can from the end of the body to the job's end. */
 void nk_unwind_advance(nk_job *job);
-/* Whether the job's value will reach nobody. */
+/* Whether the job will end without a value. */
 bool nk_job_failing(const nk_job *job);
 
 /* cleanup.c */
-void nk_registration_fill(nk_job *registration, nk_loop *loop, void *resource);
+/* Reserves what nk_on_value asked for. False without memory, as when `child` is NULL. */
+bool nk_claim_value(nk_job *job, nk_job *child);
+/* The registration of a job's value, or NULL if it needs none. */
+nk_job *nk_take_claim(nk_job *job);
 /* Runs `drop` alone, and frees the registration. */
 void nk_registration_drop(nk_job *registration);
 void nk_release_late_value(nk_job *stray);

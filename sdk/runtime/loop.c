@@ -66,13 +66,15 @@ static bool run_tasks(nk_loop *loop)
     return false;
 }
 
-/* Fires the timers that are due. Returns how long the loop may then sleep. */
+/* Fires the timers that are due. Returns how long the loop may then sleep. One that is armed
+ * meanwhile waits for the next turn, or a timer that rearms itself would starve all else. */
 static nk_millis fire_timers(nk_loop *loop)
 {
     nk_millis now = nk_loop_now(loop);
+    uint64_t armed = loop->timers.armed;
     bool fired = false;
     for (nk_timer *timer; (timer = loop->timers.earliest); fired = true) {
-        if (timer->due > now)
+        if (timer->due > now || timer->order > armed)
             return fired ? 0 : timer->due - now;
         nk_loop_disarm(loop, timer);
         timer->fire(timer);

@@ -61,7 +61,8 @@ nk_error *nk_loop_run(nk_loop *loop);
 /* Whether this thread is inside any loop, where waiting would stall it. */
 bool nk_on_loop_thread(void);
 
-/* Both do nothing to a task that is already queued. */
+/* Both do nothing to a task that is already queued. A task that other threads post must never be
+ * scheduled: the two queues share its link, and no lock. */
 void nk_loop_schedule(nk_loop *loop, nk_task *task);
 void nk_loop_post(nk_loop *loop, nk_task *task);
 

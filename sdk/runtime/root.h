@@ -9,7 +9,7 @@
 /* Takes the error. The job's state is still there, and is freed afterwards. */
 typedef void nk_on_end(void *context, void *value, nk_error *error);
 
-/* Starts a job that has no parent. */
+/* Starts a job that has no parent. If `job` is NULL, `on_end` is called before this returns. */
 void nk_job_start(nk_loop *loop, nk_job *job, nk_on_end *on_end, void *context);
 /* Frees a job that was never started. */
 void nk_job_discard(nk_job *job);

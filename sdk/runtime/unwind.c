@@ -9,6 +9,14 @@ bool nk_job_failing(const nk_job *job)
     return job->error || job->trouble || job->cancelled || group_broken;
 }
 
+/* Whether the discards are due: the job fails, or it returned a value that nobody can receive. */
+static bool value_reaches_nobody(const nk_job *job)
+{
+    bool has_receiver = job->role == ROLE_ROOT || job->role == ROLE_AWAITED ||
+                        job->role == ROLE_BRANCH || job->claim;
+    return nk_job_failing(job) || (job->value && !has_receiver);
+}
+
 static bool has_working_children(const nk_job *job)
 {
     NK_EACH (link, &job->children)
@@ -29,6 +37,8 @@ static bool must_wait_for_release(const nk_job *job, const nk_job *registration)
 
 static void start_cleanup(nk_job *job, nk_job *registration)
 {
+    if (must_wait_for_release(job, registration))
+        return;
     job->unwinding = registration;
     nk_job_adopt(job->loop, job, registration, ROLE_RELEASE);
 }
@@ -38,14 +48,12 @@ static bool run_stack(nk_job *job)
 {
     while (!job->unwinding && !nk_list_empty(&job->stack)) {
         nk_job *top = job_at(job->stack.previous);
-        if (must_wait_for_release(job, top))
-            return false;
-        if (top->release.when == NK_DISCARD && !nk_job_failing(job)) {
-            nk_unlink(&top->sibling);
-            nk_list_append(&job->passed, &top->sibling);
-        } else {
+        if (top->release.when != NK_DISCARD || value_reaches_nobody(job)) {
             start_cleanup(job, top);
+            return false;
         }
+        nk_unlink(&top->sibling);
+        nk_list_append(&job->passed, &top->sibling);
     }
     return !job->unwinding;
 }
@@ -53,7 +61,7 @@ static bool run_stack(nk_job *job)
 /* Returns whether the job may end. */
 static bool run_second_pass(nk_job *job)
 {
-    if (run_stack(job) && nk_job_failing(job) && !nk_list_empty(&job->passed))
+    if (run_stack(job) && value_reaches_nobody(job) && !nk_list_empty(&job->passed))
         start_cleanup(job, job_at(job->passed.next));
     return nk_list_empty(&job->children);
 }
@@ -75,22 +83,16 @@ static bool phase_is_over(nk_job *job)
     }
 }
 
+/* The children's states go first, as ever, because they may point into the resources. */
 static void drop_everything(nk_job *job)
 {
-    nk_job *child = job->wait.child;
-    if (child && child->value && job->wait.registration) {
-        nk_registration_fill(job->wait.registration, job->loop, child->value);
-        nk_list_append(&job->stack, &job->wait.registration->sibling);
-        job->wait.registration = NULL;
-    }
+    nk_job_free_finished(job);
+    while (!nk_list_empty(&job->arrived))
+        nk_registration_drop(job_at(job->arrived.previous));
     while (!nk_list_empty(&job->stack))
         nk_registration_drop(job_at(job->stack.previous));
-    for (nk_job *passed; (passed = job_at(nk_list_pop(&job->passed)));) {
-        if (job->handed_over)
-            nk_job_discard(passed);
-        else
-            nk_registration_drop(passed);
-    }
+    while (!nk_list_empty(&job->passed))
+        nk_registration_drop(job_at(job->passed.next));
 }
 
 static void forget_discards(nk_job *job)
@@ -118,11 +120,12 @@ static void settle_outcome(nk_job *job)
 {
     if (!job->error && job->cancelled)
         job->error = nk_cancellation();
-    if (job->handed_over && !job->poisoned)
-        nk_report(job->loop, nk_error_move(&job->trouble));
-    job->error = nk_error_chain(job->error, nk_error_move(&job->trouble));
     if (job->error || nk_job_failing(job))
         job->value = NULL;
+    bool past_failing = job->handed_over || job->role == ROLE_STRAY;
+    if (past_failing && !job->poisoned)
+        nk_report(job->loop, nk_error_move(&job->trouble));
+    job->error = nk_error_chain(job->error, nk_error_move(&job->trouble));
 }
 
 /* A cancellation that was asked for is no news, but a cleanup that failed on the way is. */
@@ -132,20 +135,27 @@ static nk_error *take_unexpected_error(nk_job *job)
     return expected ? nk_error_take_secondary(job->error) : nk_error_move(&job->error);
 }
 
-static void tell_parent(nk_job *job)
+static void hand_to_parent(nk_job *job)
 {
-    nk_job *parent = job->parent;
+    nk_job *registration = nk_take_claim(job);
+    if (registration)
+        nk_list_append(&job->parent->arrived, &registration->sibling);
+    nk_unlink(&job->sibling);
+    nk_list_append(&job->parent->finished, &job->sibling);
+}
+
+static void deliver_outcome(nk_job *job)
+{
     switch (job->role) {
     case ROLE_AWAITED:
     case ROLE_BRANCH:
-        nk_unlink(&job->sibling);
-        nk_list_append(&parent->finished, &job->sibling);
+        hand_to_parent(job);
         return;
     case ROLE_ROOT:
         job->root.on_end(job->root.context, job->value, nk_error_move(&job->error));
         break;
     case ROLE_SPAWNED:
-        parent->trouble = nk_error_chain(parent->trouble, take_unexpected_error(job));
+        job->parent->trouble = nk_error_chain(job->parent->trouble, take_unexpected_error(job));
         break;
     case ROLE_STRAY:
         nk_report(job->loop, take_unexpected_error(job));
@@ -163,16 +173,13 @@ static void end_job(nk_job *job)
     job->phase = PHASE_ENDED;
     nk_unlink(&job->turn.link);
     nk_loop_disarm(job->loop, &job->timer);
-    nk_job_discard(job->wait.registration);
     nk_job_discard(job->spare);
     nk_error_free(job->wait.error);
-    nk_job_free_finished(job);
     forget_discards(job);
     park_strays(job);
     settle_outcome(job);
-    if (job->parent)
-        nk_job_schedule(job->parent);
-    tell_parent(job);
+    nk_job_schedule(job->parent);
+    deliver_outcome(job);
 }
 
 void nk_unwind_advance(nk_job *job)

@@ -17,10 +17,12 @@ static void arm(nk_job *job, nk_duration duration)
 /* Returns whether the wait may begin. If not, the job goes straight to its error. */
 static bool begin_wait(nk_job *job, wait_kind kind, nk_step *then, bool has_memory)
 {
+    if (job->poisoned || job->step_endings > 0)
+        return false;
     job->wait.then = then;
-    if (!has_memory && !job->wait.error)
+    if (!has_memory)
         job->wait.error = nk_no_memory();
-    if (job->wait.error || job_hears_cancellation(job)) {
+    if (!has_memory || job_hears_cancellation(job)) {
         nk_job_schedule(job);
         return false;
     }
@@ -30,7 +32,7 @@ static bool begin_wait(nk_job *job, wait_kind kind, nk_step *then, bool has_memo
 
 static nk_next await_child(nk_job *job, wait_kind kind, nk_job *child, nk_step *then)
 {
-    if (!begin_wait(job, kind, then, child != NULL) || !child) {
+    if (!begin_wait(job, kind, then, nk_claim_value(job, child)) || !child) {
         nk_job_discard(child);
         return nk_job_end_step(job);
     }
@@ -61,7 +63,7 @@ nk_next nk_run_all(nk_job *job, nk_job **branches, size_t count, nk_step *then)
 {
     bool has_memory = true;
     for (size_t i = 0; i < count; i++)
-        has_memory &= branches[i] != NULL;
+        has_memory &= nk_claim_value(job, branches[i]);
     bool begun = begin_wait(job, WAIT_GROUP, then, has_memory);
     for (size_t i = 0; i < count; i++) {
         if (begun && branches[i]) {
@@ -97,6 +99,13 @@ void nk_wake(nk_job *job)
     nk_job_schedule(job);
 }
 
+void nk_wait_for_release(nk_job *job, nk_job *registration)
+{
+    job->wait.kind = WAIT_RELEASE;
+    job->wait.child = registration;
+    nk_job_adopt(job->loop, job, registration, ROLE_RELEASE);
+}
+
 static void perform_work(nk_chore *chore)
 {
     nk_job *job = NK_CONTAINER(chore, nk_job, chore);
@@ -112,7 +121,7 @@ static void finish_work(nk_task *done)
 
 nk_next nk_work(nk_job *job, nk_blocking *work, nk_step *then)
 {
-    if (!job->poisoned && begin_wait(job, WAIT_WORK, then, true)) {
+    if (begin_wait(job, WAIT_WORK, then, true)) {
         atomic_store(&job->stop, false);
         job->working = true;
         job->wait.work = work;
@@ -169,49 +178,33 @@ static void leave_child(nk_job *job)
 {
     nk_job *stray = job->wait.child;
     stray->role = ROLE_STRAY;
-    stray->stray.registration = job->wait.registration;
-    stray->stray.by_cancellation = job_hears_cancellation(job);
+    stray->left_by_cancellation = job_hears_cancellation(job);
     nk_unlink(&stray->sibling);
     nk_list_append(&job->strays, &stray->sibling);
-    job->wait.registration = job->wait.child = NULL;
+    job->wait.child = NULL;
     if (!job_hears_cancellation(job))
         job->wait.error = ran_out_of_time();
 }
 
-/* Returns whether the wait is over. It is not if the value has to be released first. */
-static bool receive_value(nk_job *job)
+static void take_outcome(nk_job *job)
 {
     job_wait *wait = &job->wait;
-    nk_job *child = wait->child;
+    wait->error = nk_error_move(&wait->child->error);
     wait->child = NULL;
-    wait->error = nk_error_move(&child->error);
     if (wait->timed_out && nk_error_is(wait->error, NK_CANCELLED)) {
         nk_error *secondary = nk_error_take_secondary(wait->error);
         nk_error_free(wait->error);
         wait->error = nk_error_chain(ran_out_of_time(), secondary);
     }
-    if (!child->value || !wait->registration)
-        return true;
-
-    nk_job *registration = wait->registration;
-    wait->registration = NULL;
-    nk_registration_fill(registration, job->loop, child->value);
-    if (!job_hears_cancellation(job)) {
-        nk_list_append(&job->stack, &registration->sibling);
-        return true;
-    }
-    child->value = NULL;
-    wait->kind = WAIT_RELEASE;
-    wait->child = registration;
-    nk_job_adopt(job->loop, job, registration, ROLE_RELEASE);
-    return false;
 }
 
 static bool child_wait_is_over(nk_job *job)
 {
     const job_wait *wait = &job->wait;
-    if (wait->child->phase == PHASE_ENDED)
-        return receive_value(job);
+    if (wait->child->phase == PHASE_ENDED) {
+        take_outcome(job);
+        return true;
+    }
     if (wait->kind == WAIT_ABANDON && (wait->timed_out || job_hears_cancellation(job))) {
         leave_child(job);
         return true;
@@ -252,6 +245,22 @@ static bool wait_is_over(nk_job *job)
     return false;
 }
 
+/* The values that arrived go on the stack, unless the wait ends badly: they are then released one
+ * by one, before the body hears. Returns whether none is left. */
+static bool settle_arrivals(nk_job *job)
+{
+    if (!job->wait.error && !job_hears_cancellation(job)) {
+        for (nk_link *link; (link = nk_list_pop(&job->arrived));)
+            nk_list_append(&job->stack, link);
+    }
+    if (nk_list_empty(&job->arrived))
+        return true;
+    NK_EACH (link, &job->finished)
+        job_at(link)->value = NULL;
+    nk_wait_for_release(job, job_at(job->arrived.previous));
+    return false;
+}
+
 static nk_next fail_with_caught(nk_job *job, void *state)
 {
     return nk_fail(job, nk_take_error(job));
@@ -263,7 +272,6 @@ static nk_step *end_wait(nk_job *job)
     job_wait wait = job->wait;
     job->wait = (job_wait){0};
     nk_loop_disarm(job->loop, &job->timer);
-    nk_job_discard(wait.registration);
     if (wait.kind == WAIT_SLEEP)
         job->woken = false;
     if (job_hears_cancellation(job) && !nk_error_is(wait.error, NK_CANCELLED))
@@ -276,13 +284,13 @@ static nk_step *end_wait(nk_job *job)
 
 void nk_wait_advance(nk_job *job)
 {
-    if (!wait_is_over(job))
+    if (!wait_is_over(job) || !settle_arrivals(job))
         return;
     nk_step *step = end_wait(job);
-    job->step_ended = false;
+    job->step_endings = 0;
     nk_next next = step ? step(job, job->state) : nk_done(job);
-    if (!job->step_ended)
-        next = nk_panic(job, "a step returned without waiting or ending");
+    if (job->step_endings != 1 && !job->poisoned)
+        next = nk_panic(job, "a step has to wait or end the body, exactly once");
     (void)next;
     nk_error_free(nk_take_error(job));
     nk_job_free_finished(job);
