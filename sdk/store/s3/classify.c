@@ -137,12 +137,12 @@ static const nk_xml *error_document(const nk_s3_request *request)
     return nk_xml_is(request->document, "Error") ? request->document : NULL;
 }
 
-/* A value from the error's body or, since a HEAD gets none, from a header. Never NULL. */
+/* A value from the error's body or else from `header`, if one is named. Never NULL. */
 static const char *error_detail(const nk_s3_request *request, const char *element,
                                 const char *header)
 {
     const char *value = nk_xml_text(error_document(request), element);
-    if (!value)
+    if (!value && header)
         value = nk_exchange_header(&request->exchange, header);
     return value ? value : "";
 }
@@ -151,7 +151,7 @@ static complaint read_complaint(const nk_s3_request *request)
 {
     complaint said = {.status = request->exchange.status};
     snprintf(said.code, sizeof said.code, "%s",
-             error_detail(request, "Code", "x-minio-error-code"));
+             error_detail(request, "Code", is_head(request) ? "x-minio-error-code" : NULL));
     snprintf(said.region, sizeof said.region, "%s",
              error_detail(request, "Region", "x-amz-bucket-region"));
     /* A store may quote the request that it turns down. */

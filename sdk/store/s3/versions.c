@@ -172,8 +172,9 @@ static nk_next next_page(nk_job *job, void *state)
     const char *key = nk_xml_text(page, "NextKeyMarker");
     const char *version = nk_xml_text(page, "NextVersionIdMarker");
     if (!key || !version || nk_same(version, self->version_marker)) {
+        self->call->reply.fate = NK_SETTLED;
         nk_s3_refuse(&self->page, NK_STORE_UNSUPPORTED, "the store gives no way to the next page");
-        return nk_done(job);
+        return self->page.no_memory ? nk_fail(job, nk_no_memory()) : nk_done(job);
     }
     nk_free(self->key_marker);
     self->key_marker = decode_key(page, key);
