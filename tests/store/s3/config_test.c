@@ -1,0 +1,186 @@
+/* URLs and the environment. Nothing here makes a request. */
+#include "check.h"
+#include "environment.h"
+
+#include "base/memory.h"
+#include "store/s3/config.h"
+#include "store/s3/s3.h"
+
+#include <stdlib.h>
+
+static void expect_location(const char *url, const char *origin, const char *root)
+{
+    nk_s3_config config = {0};
+    assert_null(nk_s3_config_load(&config, url));
+    assert_string_equal(config.origin.data, origin);
+    assert_string_equal(config.host.data, strstr(origin, "//") + 2);
+    assert_string_equal(nk_text_string(&config.root), root);
+    nk_s3_config_clear(&config);
+}
+
+static void expect_refusal(const char *url, const char *reason, const char *cause)
+{
+    nk_store *store;
+    nk_error *error = nk_s3_open(&store, url);
+    if (!error)
+        fail_msg("%s was opened in spite of: %s", url, cause);
+    assert_null(store);
+    assert_string_equal(nk_error_reason(error), reason);
+    assert_contains(nk_error_message(error), cause);
+    assert_null(strstr(nk_error_message(error), "hunter2"));
+    nk_error_free(error);
+}
+
+static void urls_give_a_label_and_a_prefix(void **state)
+{
+    static const char *const cases[][3] = {
+        {"s3://bucket", "s3://bucket", ""},
+        {"S3://bucket///", "s3://bucket", ""},
+        {"s3://bucket/a/b//", "s3://bucket/a/b", "a/b/"},
+        {"s3://bucket/.../.a/é %41?#", "s3://bucket/.../.a/é %41?#", ".../.a/é %41?#/"},
+    };
+    for (size_t i = 0; i < NK_COUNT(cases); i++) {
+        nk_s3_config config = {0};
+        assert_null(nk_s3_config_load(&config, cases[i][0]));
+        assert_string_equal(config.label.data, cases[i][1]);
+        assert_string_equal(nk_text_string(&config.prefix), cases[i][2]);
+        nk_s3_config_clear(&config);
+    }
+}
+
+static void bad_urls_name_their_fault(void **state)
+{
+    static const char *const cases[][2] = {
+        {"", "begin with s3://"},
+        {"s3:/bucket", "begin with s3://"},
+        {"s3://", "is missing"},
+        {"s3:///prefix", "is missing"},
+        {"s3://ab", "3 to 255"},
+        {"s3://bucket?x", "only letters"},
+        {"s3://key:hunter2@bucket", "only letters"},
+        {"s3://...", "begin and end"},
+        {"s3://bucket-", "begin and end"},
+        {"s3://bucket//a", "empty segment"},
+        {"s3://bucket/a//b", "empty segment"},
+        {"s3://bucket/./a", "\"..\" segment"},
+        {"s3://bucket/a/..", "\"..\" segment"},
+        {"s3://bucket/a\nb", "control character"},
+        {"s3://bucket/\xff", "not UTF-8"},
+    };
+    for (size_t i = 0; i < NK_COUNT(cases); i++)
+        expect_refusal(cases[i][0], "invalid_option", cases[i][1]);
+}
+
+static void aws_hosts_follow_the_region_and_the_bucket(void **state)
+{
+    expect_location("s3://bucket", "https://bucket.s3.us-east-1.amazonaws.com", "");
+    setenv("AWS_DEFAULT_REGION", "eu-west-1", 1);
+    setenv("AWS_REGION", "", 1);
+    expect_location("s3://my.bucket", "https://s3.eu-west-1.amazonaws.com", "/my.bucket");
+    expect_location("s3://Old_One", "https://s3.eu-west-1.amazonaws.com", "/Old_One");
+    setenv("AWS_REGION", "cn-north-1", 1);
+    expect_location("s3://bucket", "https://bucket.s3.cn-north-1.amazonaws.com.cn", "");
+    setenv("AWS_REGION", "host.example/", 1);
+    expect_refusal("s3://bucket", "invalid_option", "AWS_REGION");
+}
+
+static void endpoints_take_the_bucket_in_the_path(void **state)
+{
+    static const char *const cases[][3] = {
+        {"http://localhost:9000", "http://localhost:9000", "/bucket"},
+        {"HTTPS://localhost:443/", "https://localhost", "/bucket"},
+        {"http://localhost:443", "http://localhost:443", "/bucket"},
+        {"http://[::1]:9000/a%20b/c//", "http://[::1]:9000", "/a b/c/bucket"},
+    };
+    for (size_t i = 0; i < NK_COUNT(cases); i++) {
+        setenv("AWS_ENDPOINT_URL", cases[i][0], 1);
+        expect_location("s3://bucket/prefix", cases[i][1], cases[i][2]);
+    }
+}
+
+static void endpoint_variables_have_an_order(void **state)
+{
+    setenv("AWS_ENDPOINT_URL", "http://localhost:1", 1);
+    setenv("AWS_ENDPOINT_URL_S3", "", 1);
+    expect_location("s3://bucket", "http://localhost:1", "/bucket");
+    setenv("AWS_ENDPOINT_URL_S3", "http://localhost:2", 1);
+    setenv("AWS_IGNORE_CONFIGURED_ENDPOINT_URLS", "false", 1);
+    expect_location("s3://bucket", "http://localhost:2", "/bucket");
+    setenv("AWS_IGNORE_CONFIGURED_ENDPOINT_URLS", "True", 1);
+    expect_location("s3://bucket", "https://bucket.s3.us-east-1.amazonaws.com", "");
+}
+
+static void bad_endpoints_name_their_fault(void **state)
+{
+    static const char *const cases[][2] = {
+        {"localhost:9000", "AWS_ENDPOINT_URL_S3"},
+        {"http://", "AWS_ENDPOINT_URL_S3"},
+        {"http://localhost:99999", "AWS_ENDPOINT_URL_S3"},
+        {"http://localhost\r\nx: y", "AWS_ENDPOINT_URL_S3"},
+        {"http://localhost/%0a", "AWS_ENDPOINT_URL_S3"},
+        {"ftp://localhost", "another scheme"},
+        {"file:///store", "http[s]://"},
+        {"http://me:hunter2@localhost", "password"},
+        {"http://:hunter2@localhost", "password"},
+        {"http://localhost/?key=hunter2", "query"},
+        {"http://localhost/#top", "fragment"},
+        {"http://bücher.example", "ASCII"},
+    };
+    for (size_t i = 0; i < NK_COUNT(cases); i++) {
+        setenv("AWS_ENDPOINT_URL_S3", cases[i][0], 1);
+        expect_refusal("s3://bucket", "invalid_option", cases[i][1]);
+    }
+}
+
+static void credentials_must_be_whole_and_fit_for_a_header(void **state)
+{
+    static const char *const cases[][2] = {
+        {"AWS_ACCESS_KEY_ID", ""},
+        {"AWS_SECRET_ACCESS_KEY", ""},
+        {"AWS_ACCESS_KEY_ID", "KEYID\r\nx: y"},
+        {"AWS_SECRET_ACCESS_KEY", "hunter2\n"},
+        {"AWS_SESSION_TOKEN", "hunter2\nx: y"},
+    };
+    for (size_t i = 0; i < NK_COUNT(cases); i++) {
+        assert_int_equal(reset_environment(state), 0);
+        setenv(cases[i][0], cases[i][1], 1);
+        expect_refusal("s3://bucket", "no_credentials", cases[i][0]);
+    }
+}
+
+static void the_prefix_counts_towards_a_names_length(void **state)
+{
+    nk_store *store;
+    assert_null(nk_s3_open(&store, "s3://bucket/abc"));
+    char name[1022] = {0};
+    memset(name, 'x', 1020);
+    assert_null(store->check_name(store, name));
+    name[1020] = 'x';
+    nk_error *error = store->check_name(store, name);
+    assert_non_null(error);
+    assert_string_equal(nk_error_reason(error), "invalid_name");
+    nk_error_free(error);
+    store->close(store);
+
+    nk_text url = {0};
+    nk_text_addf(&url, "s3://bucket/ab%s", name);
+    expect_refusal(url.data, "invalid_option", "no room");
+    nk_text_clear(&url);
+}
+
+#define TEST(name) cmocka_unit_test_setup(name, reset_environment)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(urls_give_a_label_and_a_prefix),
+        TEST(bad_urls_name_their_fault),
+        TEST(aws_hosts_follow_the_region_and_the_bucket),
+        TEST(endpoints_take_the_bucket_in_the_path),
+        TEST(endpoint_variables_have_an_order),
+        TEST(bad_endpoints_name_their_fault),
+        TEST(credentials_must_be_whole_and_fit_for_a_header),
+        TEST(the_prefix_counts_towards_a_names_length),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

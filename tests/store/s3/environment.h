@@ -1,0 +1,4 @@
+#pragma once
+
+/* A cmocka setup. Empties the environment, proxies included, and sets made-up credentials. */
+int reset_environment(void **state);

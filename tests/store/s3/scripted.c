@@ -1,0 +1,180 @@
+#include "scripted.h"
+
+#include "environment.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "runtime/root.h"
+#include "runtime/system.h"
+#include "store/s3/s3.h"
+
+#include <netinet/in.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+typedef struct stage {
+    scene *scene;
+    nk_store *store;
+    int listener;
+    nk_job *job; /* For the loop's thread. */
+    nk_task begin, cancel;
+    sem_t cancelled, ended;
+} stage;
+
+static nk_loop *loop;
+
+int start_loop(void **state)
+{
+    signal(SIGPIPE, SIG_IGN);
+    return reset_environment(state) || setenv("AWS_SESSION_TOKEN", SESSION_TOKEN, 1) ||
+           nk_system_open(&loop, (nk_hooks){0});
+}
+
+int stop_loop(void **state)
+{
+    return nk_system_close(loop, NK_FOREVER) != NULL;
+}
+
+nk_call sample_call(nk_verb verb)
+{
+    static nk_bytes bytes;
+    static const nk_part parts[] = {{.etag = "one"}, {.etag = "<two>"}};
+    bytes = NK_BYTES_INIT;
+    bytes.memory = (const unsigned char *)"-abc-";
+    return (nk_call){.verb = verb,
+                     .name = "a b+c",
+                     .upload_id = "up/1",
+                     .operation_id = "op",
+                     .body = "{}",
+                     .part_number = 7,
+                     .span = {&bytes, 1, 3},
+                     .parts = parts,
+                     .part_count = NK_COUNT(parts)};
+}
+
+static bool is_whole_request(const char *request)
+{
+    const char *end = strstr(request, "\r\n\r\n"), *length = strstr(request, "Content-Length:");
+    return end && strlen(end + 4) == (length ? strtoul(strchr(length, ':') + 1, NULL, 10) : 0);
+}
+
+static void receive(int connection, char *request, size_t capacity)
+{
+    for (size_t length = 0; !is_whole_request(request);) {
+        ssize_t count = read(connection, request + length, capacity - 1 - length);
+        if (count <= 0)
+            return;
+        length += (size_t)count;
+    }
+}
+
+static void answer(int connection, const line *reply)
+{
+    if (!reply->head)
+        return;
+    dprintf(connection, "HTTP/1.1 %s\r\n", reply->head);
+    if (!reply->body)
+        return;
+    if (!reply->unframed)
+        dprintf(connection, "Content-Length: %zu\r\n", strlen(reply->body));
+    dprintf(connection, "Connection: close\r\n\r\n%s", reply->body);
+}
+
+static void *serve(void *context)
+{
+    stage *self = context;
+    scene *current = self->scene;
+    while (current->request_count < MAX_LINES) {
+        int connection = accept(self->listener, NULL, NULL);
+        if (connection < 0)
+            break;
+        size_t index = current->request_count++;
+        receive(connection, current->requests[index], sizeof current->requests[index]);
+        if (current->script[index].cancel_first) {
+            nk_loop_post(loop, &self->cancel);
+            sem_wait(&self->cancelled);
+        }
+        answer(connection, &current->script[index]);
+        close(connection);
+    }
+    return NULL;
+}
+
+static void on_end(void *context, void *value, nk_error *error)
+{
+    stage *self = context;
+    self->scene->failure = error;
+    self->job = NULL;
+    sem_post(&self->ended);
+}
+
+static void begin(nk_task *task)
+{
+    stage *self = NK_CONTAINER(task, stage, begin);
+    self->job = self->store->call(self->store, &self->scene->call);
+    if (!self->job) {
+        on_end(self, NULL, nk_no_memory());
+        return;
+    }
+    nk_job_start(loop, self->job, on_end, self);
+    if (self->scene->twist == CANCELLED_AT_ONCE)
+        nk_cancel(self->job);
+}
+
+static void cancel(nk_task *task)
+{
+    stage *self = NK_CONTAINER(task, stage, cancel);
+    if (self->job)
+        nk_cancel(self->job);
+    sem_post(&self->cancelled);
+}
+
+/* Takes a free port, and makes it the endpoint. */
+static int bind_endpoint(void)
+{
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    socklen_t size = sizeof address;
+    int listener = socket(AF_INET, SOCK_STREAM, 0);
+    assert_int_equal(bind(listener, (struct sockaddr *)&address, size), 0);
+    assert_int_equal(getsockname(listener, (struct sockaddr *)&address, &size), 0);
+    char url[64];
+    snprintf(url, sizeof url, "http://127.0.0.1:%d", ntohs(address.sin_port));
+    assert_int_equal(setenv("AWS_ENDPOINT_URL", url, 1), 0);
+    return listener;
+}
+
+static void run_call(stage *self)
+{
+    if (self->scene->twist != NOBODY_LISTENS)
+        assert_int_equal(listen(self->listener, 1), 0);
+    sem_init(&self->cancelled, 0, 0);
+    sem_init(&self->ended, 0, 0);
+    pthread_t server;
+    assert_int_equal(pthread_create(&server, NULL, serve, self), 0);
+    nk_loop_post(loop, &self->begin);
+    sem_wait(&self->ended);
+    shutdown(self->listener, SHUT_RDWR);
+    pthread_join(server, NULL);
+}
+
+void play(scene *self)
+{
+    stage set = {
+        .scene = self, .listener = bind_endpoint(), .begin.run = begin, .cancel.run = cancel};
+    self->failure = nk_s3_open(&set.store, "s3://bucket/prefix");
+    if (!self->failure) {
+        run_call(&set);
+        set.store->close(set.store);
+    }
+    close(set.listener);
+}
+
+void clear_scene(scene *self)
+{
+    nk_reply_clear(&self->call.reply);
+    nk_error_free(self->failure);
+}
