@@ -381,12 +381,13 @@ static void cancel_and_go_on(void *unused)
     say("cancel returned");
 }
 
-static void test_r20_cancel_returns_before_any_cleanup_runs(void **unused)
+static void test_r20_cancel_returns_before_any_step_runs(void **unused)
 {
     the("b")->closing = SCRIPT(SLEEP(10));
     sim_after(&scene.sim, 5, cancel_and_go_on, NULL);
-    expect_run(JOB(DISPOSE("a"), DISPOSE("b"), SLEEP(NK_FOREVER)),
-               "[5] cancel returned; b closing; [15] b closed; a closed; ended: cancelled");
+    expect_run(JOB(DISPOSE("a"), DISPOSE("b"), CATCH, SLEEP(NK_FOREVER)),
+               "[5] cancel returned; caught: cancelled; b closing; [15] b closed; a closed; "
+               "ended: cancelled");
 }
 
 static void test_r21_a_drain_waits_for_parked_work_and_no_longer(void **unused)
@@ -617,7 +618,7 @@ int main(void)
         SCENE_TEST(test_r19_the_error_of_a_parked_release_goes_to_the_hook),
         SCENE_TEST(test_r19_the_failed_cleanup_of_an_abandoned_call_goes_to_the_hook),
         SCENE_TEST(test_r19_the_failure_of_an_abandoned_call_is_no_news),
-        SCENE_TEST(test_r20_cancel_returns_before_any_cleanup_runs),
+        SCENE_TEST(test_r20_cancel_returns_before_any_step_runs),
         SCENE_TEST(test_r21_a_drain_waits_for_parked_work_and_no_longer),
         SCENE_TEST(test_r21_a_deadline_of_nothing_waits_for_nothing),
         SCENE_TEST(test_r21_a_second_drain_cuts_the_first_short),
