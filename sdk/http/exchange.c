@@ -20,7 +20,7 @@ typedef struct transfer {
     nk_job *job;
     CURLM *multi; /* Set while the transfer is running. */
     nk_feed feed;
-    bool paused, resent;
+    bool paused, resent, headers_ended;
 } transfer;
 
 bool nk_exchange_add_header(nk_exchange *exchange, const char *name, const char *value)
@@ -72,6 +72,16 @@ static size_t give_body(char *out, size_t size, size_t count, void *context)
     return self->paused ? CURL_READFUNC_PAUSE : length;
 }
 
+/* libcurl calls a reply whole even if the connection ended in the middle of its headers. */
+static size_t note_header(char *line, size_t size, size_t count, void *context)
+{
+    transfer *self = context;
+    long status = 0;
+    curl_easy_getinfo(self->exchange->easy, CURLINFO_RESPONSE_CODE, &status);
+    self->headers_ended |= status >= 200 && (line[0] == '\r' || line[0] == '\n');
+    return size * count;
+}
+
 static size_t take_reply(char *data, size_t size, size_t count, void *context)
 {
     nk_text *reply = context;
@@ -93,11 +103,11 @@ static void on_finished(nk_transfer *base, CURLcode result)
     transfer *self = NK_CONTAINER(base, transfer, base);
     nk_exchange *exchange = self->exchange;
     stop_transfer(self);
-    exchange->result = result;
-    if (result == CURLE_OK) {
+    exchange->result = result == CURLE_OK && !self->headers_ended ? CURLE_PARTIAL_FILE : result;
+    if (exchange->result == CURLE_OK) {
         exchange->delivery = NK_HTTP_ANSWERED;
         curl_easy_getinfo(exchange->easy, CURLINFO_RESPONSE_CODE, &exchange->status);
-    } else if (self->resent || result == CURLE_SEND_FAIL_REWIND) {
+    } else if (self->resent || result == CURLE_SEND_FAIL_REWIND || result == CURLE_OK) {
         snprintf(exchange->failure, sizeof exchange->failure, "the connection was lost");
     } else if (!exchange->failure[0]) {
         snprintf(exchange->failure, sizeof exchange->failure, "%s", curl_easy_strerror(result));
@@ -137,6 +147,9 @@ static void set_behaviour(transfer *self)
     curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, self->exchange->failure);
     curl_easy_setopt(easy, CURLOPT_PREREQFUNCTION, before_request);
     curl_easy_setopt(easy, CURLOPT_PREREQDATA, self);
+    curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, note_header);
+    curl_easy_setopt(easy, CURLOPT_HEADERDATA, self);
+    curl_easy_setopt(easy, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, take_reply);
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, &self->exchange->reply);
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);

@@ -58,7 +58,7 @@ static void a_success_that_lacks_anything_is_in_doubt(void **state)
     for (nk_verb verb = NK_READ; verb <= NK_FIND_VERSION; verb++)
         EXPECT(NK_TRANSIENT, NK_IN_DOUBT, {verb, NULL, NULL, UNREACHABLE},
                {verb, "200 OK", NULL, UNREACHABLE}, {verb, "200 OK", PAGE, UNREACHABLE});
-    EXPECT(NK_TRANSIENT, NK_IN_DOUBT, {NK_READ, WITH_ETAG, NULL},
+    EXPECT(NK_TRANSIENT, NK_IN_DOUBT, {NK_READ, WITH_ETAG, NULL}, {NK_HEAD, WITH_ETAG, NULL},
            {NK_READ, WITH_ETAG "\r\nContent-Length: 9", NULL},
            {NK_READ, WITH_ETAG "\r\nTransfer-Encoding: chunked", NULL},
            {NK_SWAP, "200 OK\r\nETag: \"\"", ""}, {NK_SWAP, "200 OK\r\nETag: W/\"weak\"", ""},
