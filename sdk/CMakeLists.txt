@@ -2,10 +2,28 @@
 add_library(nk_internal OBJECT
     base/bytes.c base/error.c base/hash.c base/memory.c base/receipt.c base/text.c
     http/exchange.c http/feed.c
-    store/reply.c)
+    store/open.c store/reply.c
+    source/content.c
+    protocol/ask.c protocol/attempt.c protocol/compare.c protocol/entry.c protocol/finish.c
+    protocol/heartbeat.c protocol/names.c protocol/parts.c protocol/proof.c protocol/reconcile.c
+    protocol/record.c protocol/request.c protocol/staging.c protocol/status.c protocol/transfer.c
+    protocol/upload.c protocol/verdict.c
+    client/client.c client/handle.c client/mailbox.c client/op.c client/options.c
+    client/reconcile.c client/upload.c)
 add_subdirectory(runtime)
 add_subdirectory(store/dir)
 add_subdirectory(store/s3)
 target_include_directories(nk_internal PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_options(nk_internal PRIVATE ${NK_STRICT_WARNINGS})
 target_link_libraries(nk_internal PUBLIC PkgConfig::NK_DEPENDENCIES Threads::Threads)
+
+add_library(nk SHARED $<TARGET_OBJECTS:nk_internal>)
+target_include_directories(nk PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(nk PRIVATE PkgConfig::NK_DEPENDENCIES Threads::Threads)
+set_target_properties(nk PROPERTIES
+    VERSION ${PROJECT_VERSION} SOVERSION 0 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+add_subdirectory(cli)
+
+install(TARGETS nk nk_command)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/nk TYPE INCLUDE)

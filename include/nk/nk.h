@@ -108,6 +108,8 @@ typedef struct nk_client_options {
      * must not block. The error is valid until it returns. */
     void (*on_error)(void *context, const nk_error *error);
     void *context;
+    /* Hears of each hand-over, parking and late value in the runtime, on the same terms. */
+    void (*on_debug)(void *context, const char *message);
 } nk_client_options;
 #define NK_CLIENT_OPTIONS_INIT .size = sizeof(nk_client_options)
 
@@ -120,6 +122,49 @@ NK_API NK_MUST_USE nk_error *nk_client_open(nk_client **client, const char *stor
  * error names what was left unfinished. No call on the client may start once this one has. From a
  * callback it fails with "would_deadlock", and the client stays open. */
 NK_API NK_MUST_USE nk_error *nk_client_close(nk_client *client);
+
+/* Callbacks
+ *
+ * They run on the client's thread, one at a time, with no lock held, and must not block. They may
+ * start, commit, cancel and release operations, their own too. Calls that would wait fail with
+ * "would_deadlock". For one operation the order is on_progress, then on_ready for its result, then
+ * on_free. None begins after nk_op_release, though one may still be running until on_free. */
+
+/* An upload, reconcile or job that runs while its caller does something else. */
+typedef struct nk_op nk_op;
+
+/* Later releases may add phases. */
+typedef enum nk_phase {
+    NK_PHASE_WAITING = 1,    /* Another upload holds the key. */
+    NK_PHASE_COMPARING = 2,  /* The key is decided, and the source is hashed to compare with it. */
+    NK_PHASE_STAGING = 3,    /* Parts are sent. This begins again if the upload is taken over. */
+    NK_PHASE_STAGED = 4,     /* Waiting for nk_op_commit. */
+    NK_PHASE_COMMITTING = 5, /* Past the commit boundary. */
+} nk_phase;
+
+/* Valid until the callback returns. Later releases may add fields. */
+typedef struct nk_progress {
+    nk_phase phase;
+    /* Bytes that the store has acknowledged or that are hashed, and the size of the source. */
+    uint64_t done, total;
+} nk_progress;
+
+typedef enum nk_directive {
+    NK_CONTINUE = 0,
+    NK_CANCEL = 1, /* As nk_op_cancel. */
+    /* The callback cannot go on, as when it has caught an exception. The operation is poisoned: it
+     * stops where it is, with no cleanup. Other operations go on. */
+    NK_PANIC = 2,
+} nk_directive;
+
+/* Called as each phase begins and after each part. */
+typedef nk_directive nk_on_progress(void *user_data, const nk_progress *progress);
+/* Called when the operation has its result, or is staged. Without it, the operation is queued for
+ * nk_client_next instead. */
+typedef void nk_on_ready(void *user_data, nk_op *op);
+/* Called once, last, after nk_op_release or during nk_client_close, for each operation that did
+ * start. A memory source and `user_data` are then the caller's again. */
+typedef void nk_on_free(void *user_data);
 
 /* Uploads */
 
@@ -157,6 +202,11 @@ typedef struct nk_request {
     nk_duration lease;
     /* When to stop and report. Default: never. */
     nk_duration deadline;
+    void *user_data;
+    nk_on_progress *on_progress;
+    /* nk_upload ignores these two: when it returns, no callback runs or will. */
+    nk_on_ready *on_ready;
+    nk_on_free *on_free;
 } nk_request;
 #define NK_REQUEST_INIT .size = sizeof(nk_request)
 
@@ -164,6 +214,16 @@ typedef struct nk_request {
  * frees `*receipt`, which is NULL after an error. `receipt` itself may be NULL. */
 NK_API NK_MUST_USE nk_error *nk_upload(nk_client *client, const nk_request *request,
                                        nk_receipt **receipt);
+
+/* As nk_upload, but returns at once. The caller releases `*op`, which is NULL after an error. An
+ * error here had no effect. */
+NK_API NK_MUST_USE nk_error *nk_upload_start(nk_client *client, const nk_request *request,
+                                             nk_op **op);
+
+/* As nk_upload_start, but the upload stops before the commit boundary and holds its lease until
+ * nk_op_commit or a cancellation. A key that is already decided gives its result instead. */
+NK_API NK_MUST_USE nk_error *nk_upload_stage(nk_client *client, const nk_request *request,
+                                             nk_op **op);
 
 /* Reconciling */
 
@@ -198,6 +258,10 @@ typedef struct nk_reconcile_options {
     nk_duration deadline;
     /* Close a key that has not committed, so that the answer is final either way. */
     bool fence;
+    /* nk_reconcile ignores these three. */
+    void *user_data;
+    nk_on_ready *on_ready;
+    nk_on_free *on_free;
 } nk_reconcile_options;
 #define NK_RECONCILE_OPTIONS_INIT .size = sizeof(nk_reconcile_options)
 
@@ -205,6 +269,49 @@ typedef struct nk_reconcile_options {
  * may be NULL. The caller frees `*status`, which is NULL after an error. */
 NK_API NK_MUST_USE nk_error *nk_reconcile(nk_client *client, const char *key,
                                           const nk_reconcile_options *options, nk_status **status);
+
+/* As nk_reconcile, but returns at once. The caller releases `*op`, which is NULL after an error. */
+NK_API NK_MUST_USE nk_error *nk_reconcile_start(nk_client *client, const char *key,
+                                                const nk_reconcile_options *options, nk_op **op);
+
+/* Operations. A handle stays valid until it is released, also after its client has closed. */
+
+/* Lets a staged upload cross the commit boundary, now or as soon as it is staged. Does not wait. */
+NK_API NK_MUST_USE nk_error *nk_op_commit(nk_op *op);
+
+/* True once the operation has its result, or is staged and awaits its commit. False means only
+ * that it is still running. A negative time waits for ever. On a client's thread it never waits. */
+NK_API bool nk_op_wait(nk_op *op, int64_t milliseconds);
+/* As nk_op_wait, but true only once the cleanup that may follow the result has ended too. */
+NK_API bool nk_op_wait_cleanup(nk_op *op, int64_t milliseconds);
+/* Whether the upload is staged and awaits its commit. */
+NK_API bool nk_op_staged(nk_op *op);
+
+/* The result, as often as it is asked for: an error, or else a receipt or a status for the caller
+ * to free. The last argument may be NULL. Before there is a result they give OutcomeUnknown. */
+NK_API NK_MUST_USE nk_error *nk_op_result(nk_op *op, nk_receipt **receipt);
+NK_API NK_MUST_USE nk_error *nk_op_status(nk_op *op, nk_status **status);
+NK_API void *nk_op_user_data(const nk_op *op);
+
+/* Asks for the result now, and parks the cleanup. Never blocks. Before the commit boundary the
+ * result is Unavailable. After it the commit goes on, and the result is the receipt or
+ * OutcomeUnknown. */
+NK_API void nk_op_cancel(nk_op *op);
+/* Cancels, and gives the handle up. Never blocks, and never calls the caller's code. */
+NK_API void nk_op_release(nk_op *op);
+
+/* `NK_AUTO nk_op *op = NULL;` is released on every way out of its scope. */
+#define NK_AUTO __attribute__((cleanup(nk_op_release_variable)))
+static inline void nk_op_release_variable(nk_op **op)
+{
+    nk_op_release(*op);
+}
+
+/* A descriptor that is readable while nk_client_next has an operation to give. Only poll it. */
+NK_API int nk_client_fd(const nk_client *client);
+/* The next operation that has its result or is staged, and has no on_ready. NULL if there is none.
+ * Never blocks. It gives the handle that the operation started with, not a new one. */
+NK_API nk_op *nk_client_next(nk_client *client);
 
 #ifdef __cplusplus
 }

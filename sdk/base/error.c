@@ -1,6 +1,7 @@
 #include "base/error.h"
 
 #include "base/memory.h"
+#include "base/receipt.h"
 
 #include <string.h>
 
@@ -111,7 +112,11 @@ nk_error *nk_error_copy(const nk_error *error)
     nk_error *copy = nk_errorf(error->reason, "%s", error->message);
     nk_error_set_phase(copy, error->phase, error->attempts);
     nk_error_set_request_id(copy, error->request_id);
-    return error->in_doubt ? nk_error_in_doubt(copy) : copy;
+    if (error->receipt)
+        nk_error_set_receipt(copy, nk_receipt_copy(error->receipt));
+    if (error->secondary)
+        copy = nk_error_chain(copy, nk_error_copy(error->secondary));
+    return nk_error_kind(error) == NK_OUTCOME_UNKNOWN ? nk_error_in_doubt(copy) : copy;
 }
 
 bool nk_error_is(const nk_error *error, nk_reason reason)

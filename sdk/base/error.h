@@ -31,13 +31,15 @@ typedef enum nk_reason {
     NK_INDETERMINATE,
 } nk_reason;
 
+#define NK_NEVER_NULL __attribute__((returns_nonnull))
+
 /* These never return NULL: without memory they give the out_of_memory error, which needs none. */
-nk_error *nk_errorf(nk_reason reason, const char *format, ...) NK_PRINTF(2, 3);
+NK_NEVER_NULL nk_error *nk_errorf(nk_reason reason, const char *format, ...) NK_PRINTF(2, 3);
 /* Ends the message with the text of `errno_value`. */
-nk_error *nk_system_error(nk_reason reason, int errno_value, const char *format, ...)
+NK_NEVER_NULL nk_error *nk_system_error(nk_reason reason, int errno_value, const char *format, ...)
     NK_PRINTF(3, 4);
-nk_error *nk_no_memory(void);
-/* Without the secondary errors and the receipt. */
+NK_NEVER_NULL nk_error *nk_no_memory(void);
+/* Short of memory, the copy says less, but is in doubt if the original is. */
 nk_error *nk_error_copy(const nk_error *error);
 
 bool nk_error_is(const nk_error *error, nk_reason reason);
@@ -45,7 +47,7 @@ bool nk_error_is(const nk_error *error, nk_reason reason);
 /* These take `error` and return it, or its replacement. */
 
 /* The same cause, met after the commit boundary: the kind becomes OutcomeUnknown. */
-nk_error *nk_error_in_doubt(nk_error *error);
+NK_NEVER_NULL nk_error *nk_error_in_doubt(nk_error *error);
 nk_error *nk_error_prefix(nk_error *error, const char *format, ...) NK_PRINTF(2, 3);
 /* Takes `secondary` too. Either may be NULL. */
 nk_error *nk_error_chain(nk_error *error, nk_error *secondary);

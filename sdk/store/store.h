@@ -100,4 +100,7 @@ struct nk_store {
     bool local;                            /* Calls cost no round trip. */
 };
 
+/* `location` is "s3://bucket[/prefix]" or an existing directory. */
+nk_error *nk_store_open(nk_store **store, const char *location);
+
 void nk_reply_clear(nk_reply *reply);

@@ -1,0 +1,192 @@
+#include "arguments.h"
+
+#include "output.h"
+#include "quantities.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef enum value_type {
+    FLAG,
+    TEXT,
+    SIZE,
+    COUNT,
+    DURATION,
+} value_type;
+
+typedef struct option {
+    const char *name, *placeholder;
+    value_type type;
+    size_t offset;
+    unsigned verbs, required_by;
+    const char *help;
+} option;
+
+#define AT(field) offsetof(arguments, field)
+
+enum {
+    ANY_VERB = VERB_UPLOAD | VERB_RECONCILE
+};
+
+static const option options[] = {
+    {"store", "STORE", TEXT, AT(store), ANY_VERB, ANY_VERB,
+     "s3://bucket[/prefix] or an existing directory (default: $NK_STORE)"},
+    {"key", "KEY", TEXT, AT(key), ANY_VERB, ANY_VERB,
+     "the idempotency key, which publishes at most once"},
+    {"name", "NAME", TEXT, AT(name), VERB_UPLOAD, 0,
+     "the object's name (default: the file's base name)"},
+    {"overwrite", "", FLAG, AT(overwrite), VERB_UPLOAD, 0, "replace the object if there is one"},
+    {"if-match", "ETAG", TEXT, AT(if_match), VERB_UPLOAD, 0,
+     "replace the object only if it has this ETag"},
+    {"part-size", "SIZE", SIZE, AT(part_size), VERB_UPLOAD, 0, "bytes in a part (default: 8MiB)"},
+    {"concurrency", "N", COUNT, AT(concurrency), VERB_UPLOAD, 0, "parts in flight (default: 8)"},
+    {"lease", "TIME", DURATION, AT(lease), VERB_UPLOAD, 0,
+     "how long others wait if this upload falls silent (default: 30s)"},
+    {"fence", "", FLAG, AT(fence), VERB_RECONCILE, 0,
+     "close the key for ever if it has not committed"},
+    {"deadline", "TIME", DURATION, AT(deadline), ANY_VERB, 0,
+     "when to stop and report (default: never)"},
+    {"cleanup-deadline", "TIME", DURATION, AT(cleanup_deadline), ANY_VERB, 0,
+     "how long cleanup may take after the result (default: 30s)"},
+    {"json", "", FLAG, AT(json), ANY_VERB, 0, "print the result as one line of JSON"},
+    {"help", "", FLAG, AT(help), ANY_VERB, 0, "print this help"},
+};
+
+enum {
+    OPTION_COUNT = sizeof options / sizeof options[0]
+};
+
+typedef struct parser {
+    const verb *action;
+    char **words;
+    arguments *given;
+    bool seen[OPTION_COUNT];
+} parser;
+
+static const option *find_option(const char *name, size_t length)
+{
+    for (const option *known = options; known < options + OPTION_COUNT; known++)
+        if (strlen(known->name) == length && strncmp(known->name, name, length) == 0)
+            return known;
+    return NULL;
+}
+
+static const char *store_value(const option *known, const char *value, arguments *given)
+{
+    void *field = (char *)given + known->offset;
+    switch (known->type) {
+    case FLAG:
+        *(bool *)field = true;
+        return NULL;
+    case TEXT:
+        *(const char **)field = value;
+        return NULL;
+    case SIZE:
+        return parse_size(value, field);
+    case COUNT:
+        return parse_count(value, field);
+    case DURATION:
+        return parse_duration(value, field);
+    }
+    return NULL;
+}
+
+static bool looks_like_option(const char *word)
+{
+    return strncmp(word, "--", 2) == 0 && find_option(word + 2, strcspn(word + 2, "="));
+}
+
+/* An empty shell variable must not turn `--key $KEY --json` into the key "--json". */
+static bool take_value(parser *self, const option *known, const char **value)
+{
+    if (known->type == FLAG)
+        return !*value || usage_error("--%s takes no value", known->name);
+    if (*value)
+        return true;
+    if (!*self->words || looks_like_option(*self->words))
+        return usage_error("--%s needs a value: --%s %s", known->name, known->name,
+                           known->placeholder);
+    *value = *self->words++;
+    return true;
+}
+
+static bool parse_option(parser *self, const char *word)
+{
+    size_t length = strcspn(word, "=");
+    const option *known = word[1] == '-' ? find_option(word + 2, length - 2) : NULL;
+    if (!known || !(known->verbs & self->action->id))
+        return usage_error("nk %s has no option %.*s", self->action->name, (int)length, word);
+    if (self->seen[known - options] && known->type != FLAG)
+        return usage_error("--%s is given twice", known->name);
+    self->seen[known - options] = true;
+
+    const char *value = word[length] ? word + length + 1 : NULL;
+    if (!take_value(self, known, &value))
+        return false;
+    const char *fault = store_value(known, value, self->given);
+    return !fault || usage_error("--%s: \"%s\" %s", known->name, value, fault);
+}
+
+static bool parse_operand(parser *self, const char *word)
+{
+    if (!self->action->operand || self->given->operand)
+        return usage_error("nk %s does not expect \"%s\"", self->action->name, word);
+    self->given->operand = word;
+    return true;
+}
+
+static bool check_complete(const verb *action, const arguments *given)
+{
+    if (action->operand && action->operand[0] != '[' && !given->operand)
+        return usage_error("nk %s needs a %s", action->name, action->operand);
+    for (const option *known = options; known < options + OPTION_COUNT; known++) {
+        const void *field = (const char *)given + known->offset;
+        if (known->required_by & action->id && !*(const char *const *)field)
+            return usage_error("nk %s needs --%s %s", action->name, known->name,
+                               known->placeholder);
+    }
+    return true;
+}
+
+bool parse_arguments(const verb *action, char **words, arguments *given)
+{
+    *given = (arguments){.store = getenv("NK_STORE")};
+    parser self = {.action = action, .words = words, .given = given};
+    bool only_operands = false;
+    for (const char *word; (word = *self.words);) {
+        self.words++;
+        if (only_operands || word[0] != '-' || !word[1]) {
+            if (!parse_operand(&self, word))
+                return false;
+        } else if (strcmp(word, "--") == 0) {
+            only_operands = true;
+        } else if (!parse_option(&self, strcmp(word, "-h") == 0 ? "--help" : word)) {
+            return false;
+        }
+    }
+    return given->help || check_complete(action, given);
+}
+
+bool asks_for_json(char **words)
+{
+    for (; *words && strcmp(*words, "--") != 0; words++)
+        if (strcmp(*words, "--json") == 0)
+            return true;
+    return false;
+}
+
+void print_verb_help(const verb *action)
+{
+    printf("Usage: nk %s", action->name);
+    if (action->operand)
+        printf(" %s", action->operand);
+    for (const option *known = options; known < options + OPTION_COUNT; known++)
+        if (known->required_by & action->id)
+            printf(" --%s %s", known->name, known->placeholder);
+    printf(" [OPTION]...\n%s\n\n", action->summary);
+    for (const option *known = options; known < options + OPTION_COUNT; known++)
+        if (known->verbs & action->id)
+            printf("  --%s %-*s %s\n", known->name, 21 - (int)strlen(known->name),
+                   known->placeholder, known->help);
+    printf("\nExample:\n  %s\n", action->example);
+}

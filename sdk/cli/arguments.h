@@ -1,0 +1,36 @@
+/* The command line. */
+#pragma once
+
+#include <nk/nk.h>
+
+#include <stdio.h>
+
+typedef enum verb_id {
+    VERB_UPLOAD = 1,
+    VERB_RECONCILE = 2,
+} verb_id;
+
+typedef struct arguments {
+    const char *operand;
+    const char *store, *key, *name, *if_match;
+    bool overwrite, fence, json, help;
+    uint64_t part_size;
+    unsigned concurrency;
+    nk_duration lease, deadline, cleanup_deadline;
+} arguments;
+
+typedef struct verb {
+    verb_id id;
+    const char *name;
+    const char *operand; /* NULL if it takes none. */
+    const char *summary, *example;
+    int (*run)(const arguments *given);
+} verb;
+
+/* `words` are those after the verb, and end with NULL. False once a fault has been reported. */
+bool parse_arguments(const verb *action, char **words, arguments *given);
+/* Known before parsing, so that a usage error comes in the form that was asked for. */
+bool asks_for_json(char **words);
+void print_verb_help(const verb *action);
+
+extern const verb upload_verb, reconcile_verb;

@@ -1,0 +1,45 @@
+#include "arguments.h"
+#include "output.h"
+
+#include <string.h>
+
+static const verb *const verbs[] = {&upload_verb, &reconcile_verb, NULL};
+
+static int print_help(void)
+{
+    puts("Usage: nk VERB [OPTION]...\nUploads that happen exactly once.\n");
+    for (const verb *const *action = verbs; *action; action++)
+        printf("  %-10s %s\n", (*action)->name, (*action)->summary);
+    puts("\nnk VERB --help lists a verb's options, and nk --version prints the version.");
+    return 0;
+}
+
+static int run_verb(const verb *action, char **words)
+{
+    arguments given;
+    if (!parse_arguments(action, words, &given))
+        return EXIT_INVALID_REQUEST;
+    if (!given.help)
+        return action->run(&given);
+    print_verb_help(action);
+    return 0;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2) {
+        usage_error("nk needs a verb, such as upload or reconcile");
+        return EXIT_INVALID_REQUEST;
+    }
+    const char *word = argv[1];
+    output_as_json(asks_for_json(argv + 1));
+    for (const verb *const *action = verbs; *action; action++)
+        if (strcmp(word, (*action)->name) == 0)
+            return run_verb(*action, argv + 2);
+    if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0)
+        return print_help();
+    if (strcmp(word, "--version") == 0)
+        return printf("nk %s\n", nk_version()) < 0;
+    usage_error("nk has no verb \"%s\"", word);
+    return EXIT_INVALID_REQUEST;
+}

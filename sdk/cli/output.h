@@ -1,0 +1,27 @@
+/* What the command prints, and the exit code that goes with it. */
+#pragma once
+
+#include <nk/nk.h>
+
+enum {
+    EXIT_NOT_COMMITTED = 1,
+    EXIT_INVALID_REQUEST = 64,
+    EXIT_DRAIN_EXPIRED = 70,
+    EXIT_UNAVAILABLE = 75,
+    EXIT_OUTCOME_UNKNOWN = 76,
+    EXIT_SIGNAL_BASE = 128,
+};
+
+void output_as_json(bool json);
+
+/* Each prints a result, and returns its exit code. */
+int print_receipt(const nk_receipt *receipt);
+int print_status(const nk_status *status);
+int print_error(const nk_error *error);
+
+/* Prints an InvalidRequest, and returns false. */
+bool usage_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* A line on standard error. */
+void print_note(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* An error that is not the result, and those that followed it. */
+void print_side_error(const nk_error *error);

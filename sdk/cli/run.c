@@ -1,0 +1,97 @@
+#include "run.h"
+
+#include "output.h"
+#include "signals.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+typedef struct run {
+    const arguments *given;
+    nk_client *client;
+    int exit_code;
+    int signal; /* The first to come. */
+    int drained;
+} run;
+
+static void on_parked_error(void *context, const nk_error *error)
+{
+    print_side_error(error);
+}
+
+static void wait_for_result(run *self, nk_op *op)
+{
+    self->signal = signals_wait(nk_client_fd(self->client));
+    if (self->signal)
+        nk_op_cancel(op);
+    nk_op_wait(op, -1);
+}
+
+static nk_error *perform(run *self, errand task)
+{
+    nk_client_options options = {NK_CLIENT_OPTIONS_INIT, .on_error = on_parked_error,
+                                 .cleanup_deadline = self->given->cleanup_deadline};
+    NK_AUTO nk_op *op = NULL;
+    nk_error *error = nk_client_open(&self->client, self->given->store, &options);
+    if (!error)
+        error = task.start(self->client, self->given, &op);
+    if (error)
+        return error;
+    wait_for_result(self, op);
+    return task.print(op, &self->exit_code);
+}
+
+/* The other codes say more about the key than that cleanup is owed. */
+static int code_with_leftovers(int code)
+{
+    return code == EXIT_UNAVAILABLE || code > EXIT_SIGNAL_BASE ? EXIT_DRAIN_EXPIRED : code;
+}
+
+static void *stop_drain_on_second_signal(void *context)
+{
+    const run *self = context;
+    if ((self->signal || signals_wait(self->drained)) && signals_wait(self->drained)) {
+        const arguments *given = self->given;
+        if (given->name)
+            print_note("cleanup was stopped; unfinished: the upload of \"%s\" under key \"%s\"",
+                       given->name, given->key);
+        else
+            print_note("cleanup was stopped; unfinished: the work on key \"%s\"", given->key);
+        _exit(code_with_leftovers(self->exit_code));
+    }
+    return NULL;
+}
+
+static int drain(run *self)
+{
+    pthread_t watcher;
+    bool watching = pthread_create(&watcher, NULL, stop_drain_on_second_signal, self) == 0;
+    nk_error *leftovers = nk_client_close(self->client);
+    eventfd_write(self->drained, 1);
+    if (watching)
+        pthread_join(watcher, NULL);
+    close(self->drained);
+    int code = leftovers ? code_with_leftovers(self->exit_code) : self->exit_code;
+    print_side_error(leftovers);
+    nk_error_free(leftovers);
+    return code;
+}
+
+int run_errand(errand task, const arguments *given)
+{
+    run self = {.given = given, .drained = eventfd(0, EFD_CLOEXEC)};
+    if (self.drained < 0 || !signals_catch()) {
+        print_note("cannot start: %s", strerror(errno));
+        return EXIT_UNAVAILABLE;
+    }
+    nk_error *error = perform(&self, task);
+    if (error)
+        self.exit_code = print_error(error);
+    if (self.signal && self.exit_code == EXIT_UNAVAILABLE)
+        self.exit_code = EXIT_SIGNAL_BASE + self.signal;
+    nk_error_free(error);
+    return drain(&self);
+}

@@ -1,0 +1,13 @@
+/* The life of a verb that works on a store: open, start, wait, print, drain. */
+#pragma once
+
+#include "arguments.h"
+
+typedef struct errand {
+    nk_error *(*start)(nk_client *client, const arguments *given, nk_op **op);
+    /* Prints the result and sets its exit code, or returns the error. */
+    nk_error *(*print)(nk_op *op, int *exit_code);
+} errand;
+
+/* Returns the exit code. */
+int run_errand(errand task, const arguments *given);

@@ -1,0 +1,9 @@
+/* SIGINT and SIGTERM, as events on a descriptor. */
+#pragma once
+
+#include <stdbool.h>
+
+/* False if the system has no descriptor to spare. */
+bool signals_catch(void);
+/* Waits until `fd` is readable, and returns 0, or until a signal comes, and returns its number. */
+int signals_wait(int fd);

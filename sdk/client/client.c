@@ -1,0 +1,77 @@
+#include "client/client.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "client/options.h"
+#include "runtime/system.h"
+
+enum {
+    DEFAULT_CLEANUP_DEADLINE_MS = 30 * 1000
+};
+
+const char *nk_version(void)
+{
+    return NK_VERSION;
+}
+
+nk_error *nk_check_may_wait(const char *call)
+{
+    if (!nk_on_loop_thread())
+        return NULL;
+    return nk_errorf(NK_WOULD_DEADLOCK, "%s waits, so a callback or a job's step cannot call it",
+                     call);
+}
+
+static void free_client(nk_client *client)
+{
+    if (client->backend.store)
+        client->backend.store->close(client->backend.store);
+    nk_mailbox_close(&client->mailbox);
+    nk_free(client);
+}
+
+static nk_error *set_up(nk_client *client, const char *store, const nk_client_options *options)
+{
+    client->cleanup_deadline =
+        options->cleanup_deadline ? options->cleanup_deadline : DEFAULT_CLEANUP_DEADLINE_MS;
+    nk_hooks hooks = {options->on_error, options->on_debug, options->context};
+    nk_error *error = nk_mailbox_open(&client->mailbox);
+    if (!error)
+        error = nk_store_open(&client->backend.store, store);
+    return error ? error : nk_system_open(&client->loop, hooks);
+}
+
+nk_error *nk_client_open(nk_client **client, const char *store, const nk_client_options *options)
+{
+    *client = NULL;
+    nk_client_options known;
+    nk_error *error = nk_read_options(&known, sizeof known, options, "nk_client_options");
+    if (error)
+        return error;
+    nk_client *self = nk_alloc(sizeof *self);
+    if (!self)
+        return nk_no_memory();
+    error = set_up(self, store, &known);
+    if (error)
+        free_client(self);
+    else
+        *client = self;
+    return error;
+}
+
+nk_error *nk_client_close(nk_client *client)
+{
+    if (!client)
+        return NULL;
+    nk_error *error = nk_check_may_wait("nk_client_close");
+    if (error)
+        return error;
+    error = nk_system_close(client->loop, client->cleanup_deadline);
+    free_client(client);
+    return error;
+}
+
+int nk_client_fd(const nk_client *client)
+{
+    return client->mailbox.fd;
+}

@@ -1,0 +1,151 @@
+/* The caller's side of an operation. */
+#include "client/op.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+
+#include <time.h>
+
+void nk_op_hold(nk_op *op)
+{
+    pthread_mutex_lock(&op->lock);
+    op->references++;
+    pthread_mutex_unlock(&op->lock);
+}
+
+void nk_op_let_go(nk_op *op)
+{
+    pthread_mutex_lock(&op->lock);
+    bool last = --op->references == 0;
+    pthread_mutex_unlock(&op->lock);
+    if (!last)
+        return;
+    if (op->type->free_value)
+        op->type->free_value(op->value);
+    nk_error_free(op->error);
+    pthread_cond_destroy(&op->changed);
+    pthread_mutex_destroy(&op->lock);
+    nk_free(op);
+}
+
+/* The loop cannot end while `client` is set, nor before it has run the poke. */
+void nk_op_wish(nk_op *op, nk_wish wish)
+{
+    pthread_mutex_lock(&op->lock);
+    op->wishes |= wish;
+    if (op->client && wish == NK_WISH_RELEASE)
+        nk_mailbox_withdraw(&op->client->mailbox, &op->in_mailbox);
+    if (op->client && !op->poked) {
+        op->poked = true;
+        op->references++;
+        nk_loop_post(op->client->loop, &op->poke);
+    }
+    pthread_mutex_unlock(&op->lock);
+}
+
+void nk_op_cancel(nk_op *op)
+{
+    if (op)
+        nk_op_wish(op, NK_WISH_CANCEL);
+}
+
+void nk_op_release(nk_op *op)
+{
+    if (!op)
+        return;
+    nk_op_wish(op, NK_WISH_RELEASE);
+    nk_op_let_go(op);
+}
+
+nk_error *nk_op_commit(nk_op *op)
+{
+    if (!op->type->commit)
+        return nk_errorf(NK_INVALID_OPTION, "only an upload can be committed, and this is %s",
+                         op->type->name);
+    nk_op_wish(op, NK_WISH_COMMIT);
+    return NULL;
+}
+
+/* Once the caller has spoken, the next thing to wait for is the result. */
+static bool awaits_commit(const nk_op *op)
+{
+    return op->staged && !op->concluded && op->wishes == NK_WISH_START;
+}
+
+static bool is_ready(const nk_op *op)
+{
+    return op->concluded || awaits_commit(op);
+}
+
+static bool is_cleaned_up(const nk_op *op)
+{
+    return op->cleaned_up;
+}
+
+static struct timespec time_after(int64_t milliseconds)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    int64_t nanoseconds = time.tv_nsec + milliseconds % 1000 * 1000000;
+    time.tv_sec += milliseconds / 1000 + nanoseconds / 1000000000;
+    time.tv_nsec = nanoseconds % 1000000000;
+    return time;
+}
+
+static bool wait_until(nk_op *op, bool (*holds)(const nk_op *), int64_t milliseconds)
+{
+    bool waiting = milliseconds != 0 && !nk_on_loop_thread();
+    struct timespec limit = time_after(milliseconds < 0 ? NK_FOREVER : milliseconds);
+    pthread_mutex_lock(&op->lock);
+    while (waiting && !holds(op))
+        waiting = pthread_cond_clockwait(&op->changed, &op->lock, CLOCK_MONOTONIC, &limit) == 0;
+    bool result = holds(op);
+    pthread_mutex_unlock(&op->lock);
+    return result;
+}
+
+bool nk_op_wait(nk_op *op, int64_t milliseconds)
+{
+    return wait_until(op, is_ready, milliseconds);
+}
+
+bool nk_op_wait_cleanup(nk_op *op, int64_t milliseconds)
+{
+    return wait_until(op, is_cleaned_up, milliseconds);
+}
+
+bool nk_op_staged(nk_op *op)
+{
+    return wait_until(op, awaits_commit, 0);
+}
+
+static bool is_concluded(const nk_op *op)
+{
+    return op->concluded;
+}
+
+/* These errors are in doubt because a caller could take them for the operation's own. */
+nk_error *nk_op_check_result(nk_op *op, const nk_op_type *type)
+{
+    if (type && op->type != type)
+        return nk_error_in_doubt(nk_errorf(NK_INVALID_OPTION, "this operation is %s, not %s",
+                                           op->type->name, type->name));
+    if (!wait_until(op, is_concluded, 0))
+        return nk_error_in_doubt(nk_errorf(NK_INVALID_OPTION, "the operation has no result yet"));
+    return op->error ? nk_error_copy(op->error) : NULL;
+}
+
+void *nk_op_user_data(const nk_op *op)
+{
+    return op->callbacks.user_data;
+}
+
+void nk_op_ignore_ready(void *user_data, nk_op *op)
+{
+}
+
+nk_op *nk_client_next(nk_client *client)
+{
+    nk_link *link = nk_mailbox_take(&client->mailbox);
+    return link ? NK_CONTAINER(link, nk_op, in_mailbox) : NULL;
+}

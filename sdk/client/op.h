@@ -1,0 +1,92 @@
+/* An operation joins a caller on any thread to a job on the loop.
+ *
+ * The caller's side (handle.c) only sets wishes and pokes the loop. The loop's side (op.c) runs two
+ * jobs: the work, which may go on as parked cleanup after the result, and the keeper, which holds
+ * the deadline and lasts until the handle is released or the client closes. */
+#pragma once
+
+#include "client/client.h"
+#include "protocol/listener.h"
+
+/* What differs between uploads, reconciles and callers' jobs. All but `name` may be NULL. */
+typedef struct nk_op_type {
+    const char *name;
+    /* The result as of now, which may take `*cause`. Without this, the result is the outcome of
+     * the work, and comes only with its end. */
+    nk_error *(*verdict)(void *state, nk_error **cause, void **value);
+    void (*free_value)(void *value);
+    void (*commit)(void *state);
+    void (*free_state)(void *state);
+} nk_op_type;
+
+extern const nk_op_type nk_upload_type, nk_reconcile_type;
+
+typedef struct nk_op_callbacks {
+    void *user_data;
+    nk_on_progress *on_progress;
+    nk_on_ready *on_ready;
+    nk_on_free *on_free;
+} nk_op_callbacks;
+
+typedef enum nk_wish {
+    NK_WISH_START = 1,
+    NK_WISH_COMMIT = 2,
+    NK_WISH_CANCEL = 4,
+    NK_WISH_RELEASE = 8,
+    NK_WISH_PANIC = 16,
+} nk_wish;
+
+struct nk_op {
+    const nk_op_type *type;
+    nk_op_callbacks callbacks;
+    nk_duration deadline;
+    nk_link in_mailbox;
+
+    /* Under the lock. Only the loop writes the last three lines, so it may read them without. */
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    unsigned references, wishes;
+    bool poked;
+    nk_client *client; /* NULL once the loop takes no more pokes. */
+    bool staged, concluded, cleaned_up;
+    nk_error *error;
+    void *value;
+
+    /* The loop's alone. */
+    nk_loop *loop;
+    nk_task poke;
+    nk_listener listener;
+    void *state;
+    nk_job *work, *keeper;
+    unsigned granted;
+    nk_link followers;
+};
+
+/* A job that is woken when the operation has cleaned up. */
+typedef struct nk_follower {
+    nk_link link;
+    nk_job *job;
+} nk_follower;
+
+/* Makes the work for an operation. It may return NULL. */
+typedef nk_job *nk_new_work(void *state, nk_listener *listener);
+
+typedef struct nk_op_plan {
+    const nk_op_type *type;
+    void *state; /* Taken, also on failure. */
+    nk_new_work *new_work;
+    char *label; /* Taken too. NULL counts as a lack of memory. */
+    nk_duration deadline;
+    nk_op_callbacks callbacks;
+} nk_op_plan;
+
+nk_error *nk_op_start(nk_client *client, nk_op_plan plan, nk_op **started);
+void nk_op_wish(nk_op *op, nk_wish wish);
+void nk_op_hold(nk_op *op);
+void nk_op_let_go(nk_op *op);
+
+/* The operation's error, as a copy. If there is none, `value` is there to read, and `type` is the
+ * operation's own unless it is NULL. */
+nk_error *nk_op_check_result(nk_op *op, const nk_op_type *type);
+/* For the blocking calls, whose operations are no news to the mailbox. */
+void nk_op_ignore_ready(void *user_data, nk_op *op);

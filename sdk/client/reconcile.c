@@ -1,0 +1,92 @@
+/* The public calls that reconcile. */
+#include "protocol/reconcile.h"
+
+#include "base/error.h"
+#include "client/op.h"
+#include "client/options.h"
+#include "protocol/status.h"
+
+static nk_job *new_work(void *reconciler, nk_listener *listener)
+{
+    return nk_reconciler_job(reconciler, listener);
+}
+
+static nk_error *verdict(void *reconciler, nk_error **cause, void **value)
+{
+    nk_status *status = NULL;
+    nk_error *error = nk_reconciler_verdict(reconciler, cause, &status);
+    *value = status;
+    return error;
+}
+
+static void free_status(void *status)
+{
+    nk_status_free(status);
+}
+
+static void free_reconciler(void *reconciler)
+{
+    nk_reconciler_free(reconciler);
+}
+
+const nk_op_type nk_reconcile_type = {"a reconcile", verdict, free_status, NULL, free_reconciler};
+
+/* Unavailable would say that nothing is published, which a reconcile that failed cannot know. */
+static nk_error *doubt_unless_invalid(nk_error *error)
+{
+    return error && nk_error_kind(error) == NK_UNAVAILABLE ? nk_error_in_doubt(error) : error;
+}
+
+static nk_error *start(nk_client *client, const char *key, const nk_reconcile_options *given,
+                       bool blocking, nk_op **op)
+{
+    *op = NULL;
+    if (!client)
+        return nk_errorf(NK_INVALID_OPTION, "the client is NULL");
+    nk_reconcile_options options;
+    nk_reconciler *reconciler;
+    nk_error *error = nk_read_options(&options, sizeof options, given, "nk_reconcile_options");
+    if (!error)
+        error = nk_reconciler_new(&reconciler, &client->backend, key, options.fence);
+    if (error)
+        return doubt_unless_invalid(error);
+
+    nk_op_callbacks callbacks = {.on_ready = nk_op_ignore_ready};
+    if (!blocking)
+        callbacks = (nk_op_callbacks){options.user_data, NULL, options.on_ready, options.on_free};
+    nk_text label = {0};
+    nk_text_addf(&label, "the reconcile of key \"%s\"", key);
+    nk_op_plan plan = {&nk_reconcile_type,   reconciler,       new_work,
+                       nk_text_take(&label), options.deadline, callbacks};
+    return doubt_unless_invalid(nk_op_start(client, plan, op));
+}
+
+nk_error *nk_reconcile_start(nk_client *client, const char *key,
+                             const nk_reconcile_options *options, nk_op **op)
+{
+    return start(client, key, options, false, op);
+}
+
+nk_error *nk_op_status(nk_op *op, nk_status **status)
+{
+    nk_error *error = nk_op_check_result(op, &nk_reconcile_type);
+    if (!status)
+        return error;
+    *status = error ? NULL : nk_status_copy(op->value);
+    return error || *status ? error : nk_error_in_doubt(nk_no_memory());
+}
+
+nk_error *nk_reconcile(nk_client *client, const char *key, const nk_reconcile_options *options,
+                       nk_status **status)
+{
+    if (status)
+        *status = NULL;
+    NK_AUTO nk_op *op = NULL;
+    nk_error *error = nk_check_may_wait("nk_reconcile");
+    if (!error)
+        error = start(client, key, options, true, &op);
+    if (error)
+        return error;
+    nk_op_wait(op, -1);
+    return nk_op_status(op, status);
+}

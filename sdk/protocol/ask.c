@@ -1,0 +1,119 @@
+#include "protocol/ask.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "runtime/root.h"
+
+enum {
+    MAX_ATTEMPTS = 8,
+    /* A store that has never been reached is more often a wrong address than an outage. */
+    MAX_ATTEMPTS_UNREACHED = 3,
+    FIRST_DELAY_MS = 100,
+    MAX_DELAY_MS = 4000,
+};
+
+static const char *const phases[] = {
+    [NK_READ] = "read",
+    [NK_SWAP] = "swap",
+    [NK_CREATE] = "create",
+    [NK_SEND_PART] = "send_part",
+    [NK_LIST_PARTS] = "list_parts",
+    [NK_COMPLETE] = "complete",
+    [NK_ABORT] = "abort",
+    [NK_HEAD] = "head",
+    [NK_FIND_VERSION] = "find_version",
+    [NK_TIDY] = "tidy",
+};
+
+bool nk_ask_failed(const nk_ask *ask)
+{
+    return nk_ask_answer(ask) == NK_TRANSIENT || nk_ask_answer(ask) == NK_REFUSED;
+}
+
+bool nk_may_retry(const nk_backend *backend, unsigned attempts)
+{
+    return attempts < (backend->reached ? MAX_ATTEMPTS : MAX_ATTEMPTS_UNREACHED);
+}
+
+nk_next nk_back_off(nk_job *job, unsigned attempts, nk_step *then)
+{
+    nk_millis delay = (nk_millis)FIRST_DELAY_MS << NK_MIN(attempts - 1, 16);
+    return nk_sleep(job, nk_loop_jitter(nk_job_loop(job), NK_MIN(delay, MAX_DELAY_MS)), then);
+}
+
+nk_error *nk_ask_take_error(nk_ask *ask, unsigned attempts)
+{
+    nk_error *error = nk_error_move(&ask->call.reply.error);
+    nk_error_set_phase(error, phases[ask->call.verb], attempts);
+    return error;
+}
+
+void nk_ask_clear(nk_ask *ask)
+{
+    nk_reply_clear(&ask->call.reply);
+}
+
+static void note_fate(nk_ask *ask)
+{
+    ask->in_doubt |= ask->call.reply.fate == NK_IN_DOUBT;
+    ask->backend->reached |= ask->call.reply.fate != NK_NOT_SENT;
+}
+
+static nk_next interrupted(nk_job *job, void *state)
+{
+    note_fate(state);
+    return nk_fail(job, nk_take_error(job));
+}
+
+static nk_next send_call(nk_job *job, nk_ask *ask, nk_step *then)
+{
+    nk_store *store = ask->backend->store;
+    nk_ask_clear(ask);
+    ask->attempts++;
+    nk_catch(job, interrupted);
+    return nk_run(job, store->call(store, &ask->call), then);
+}
+
+static nk_step try_patiently, tried_patiently, try_once, tried_once;
+
+static nk_next try_patiently(nk_job *job, void *state)
+{
+    return send_call(job, state, tried_patiently);
+}
+
+static nk_next tried_patiently(nk_job *job, void *state)
+{
+    nk_ask *ask = state;
+    note_fate(ask);
+    if (nk_ask_answer(ask) == NK_TRANSIENT && nk_may_retry(ask->backend, ask->attempts))
+        return nk_back_off(job, ask->attempts, try_patiently);
+    return nk_ask_failed(ask) ? nk_fail(job, nk_ask_take_error(ask, ask->attempts)) : nk_done(job);
+}
+
+static nk_next try_once(nk_job *job, void *state)
+{
+    return send_call(job, state, tried_once);
+}
+
+static nk_next tried_once(nk_job *job, void *state)
+{
+    note_fate(state);
+    return nk_done(job);
+}
+
+static nk_job *new_ask(nk_ask *ask, nk_backend *backend, nk_call call, nk_step *first)
+{
+    nk_ask_clear(ask);
+    *ask = (nk_ask){.backend = backend, .call = call};
+    return nk_job_new(first, ask);
+}
+
+nk_job *nk_ask_until_answered(nk_ask *ask, nk_backend *backend, nk_call call)
+{
+    return new_ask(ask, backend, call, try_patiently);
+}
+
+nk_job *nk_ask_once(nk_ask *ask, nk_backend *backend, nk_call call)
+{
+    return new_ask(ask, backend, call, try_once);
+}

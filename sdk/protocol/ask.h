@@ -1,0 +1,38 @@
+/* Calls to the store, repeated until they are answered. */
+#pragma once
+
+#include "store/store.h"
+
+/* What all operations on one client share. */
+typedef struct nk_backend {
+    nk_store *store;
+    bool reached; /* Some request has left this process. */
+    bool proven;  /* The store enforces conditions. */
+} nk_backend;
+
+typedef struct nk_ask {
+    nk_backend *backend;
+    nk_call call;
+    unsigned attempts;
+    bool in_doubt; /* Some attempt may have taken effect unseen, or may yet. */
+} nk_ask;
+
+/* Both reuse `ask`, which starts zeroed and outlives the job. The reply is in `ask->call`. */
+
+/* Retries with backoff. Fails unless the store gives one of the verb's answers. */
+nk_job *nk_ask_until_answered(nk_ask *ask, nk_backend *backend, nk_call call);
+/* Leaves NK_TRANSIENT and NK_REFUSED to the caller. */
+nk_job *nk_ask_once(nk_ask *ask, nk_backend *backend, nk_call call);
+void nk_ask_clear(nk_ask *ask);
+
+static inline nk_answer nk_ask_answer(const nk_ask *ask)
+{
+    return ask->call.reply.answer;
+}
+
+/* For callers with a retry loop of their own, which count its `attempts`. */
+
+bool nk_ask_failed(const nk_ask *ask);
+bool nk_may_retry(const nk_backend *backend, unsigned attempts);
+NK_MUST_USE nk_next nk_back_off(nk_job *job, unsigned attempts, nk_step *then);
+nk_error *nk_ask_take_error(nk_ask *ask, unsigned attempts);

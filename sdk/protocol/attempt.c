@@ -1,0 +1,218 @@
+/* One attempt: create, claim, stage, decide, finish. */
+#include "protocol/attempt.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "protocol/finish.h"
+#include "protocol/proof.h"
+#include "runtime/root.h"
+
+static nk_backend *backend_of(const nk_attempt *self)
+{
+    return self->uploader->entry.backend;
+}
+
+nk_next nk_attempt_lose(nk_job *job, nk_attempt *attempt)
+{
+    attempt->lost = true;
+    return nk_fail(job, nk_errorf(NK_STORE_UNREACHABLE, "someone else gave the upload up"));
+}
+
+/* The destination */
+
+static nk_error *false_condition(const nk_uploader *uploader, const nk_reply *head)
+{
+    const char *store = uploader->entry.backend->store->label;
+    if (!uploader->if_match)
+        return nk_errorf(NK_DESTINATION_EXISTS, "\"%s\" already exists in %s", uploader->name,
+                         store);
+    if (head->answer == NK_MISSING)
+        return nk_errorf(NK_PRECONDITION_FAILED,
+                         "\"%s\" does not exist in %s, so it cannot match %s", uploader->name,
+                         store, uploader->if_match);
+    return nk_errorf(NK_PRECONDITION_FAILED, "\"%s\" in %s has the ETag %s, not %s", uploader->name,
+                     store, head->etag, uploader->if_match);
+}
+
+static nk_step look, looked;
+
+/* A local store has more to refuse than a false condition, such as a folder in the way. */
+static nk_next look(nk_job *job, void *state)
+{
+    nk_attempt *self = state;
+    if (self->uploader->overwrite && !backend_of(self)->store->local)
+        return nk_done(job);
+    nk_call head = {NK_HEAD, .name = self->uploader->name};
+    return nk_run(job, nk_ask_until_answered(&self->ask, backend_of(self), head), looked);
+}
+
+static nk_next looked(nk_job *job, void *state)
+{
+    nk_attempt *self = state;
+    const nk_reply *head = &self->ask.call.reply;
+    if (nk_condition_holds(nk_uploader_condition(self->uploader), head))
+        return nk_done(job);
+    return nk_fail(job, false_condition(self->uploader, head));
+}
+
+nk_job *nk_attempt_check_destination(nk_attempt *attempt)
+{
+    return nk_job_new(look, attempt);
+}
+
+/* With a staging */
+
+static nk_step claim, claimed, decide, decided, decide_failed;
+
+static nk_next claim(nk_job *job, void *state)
+{
+    nk_attempt *self = state;
+    nk_uploader *uploader = self->uploader;
+    self->staging->entry = &uploader->entry;
+    self->staging->owner = uploader->owner;
+    json_t *change = nk_change_claim(&(nk_claim){
+        .name = uploader->name,
+        .operation_id = self->staging->operation_id,
+        .upload_id = self->staging->upload_id,
+        .owner = uploader->owner,
+        .condition = nk_uploader_condition(uploader),
+        .size = self->parts.size,
+        .part_size = self->parts.part_size,
+        .lease = uploader->lease,
+    });
+    return nk_run(job, nk_entry_swap(&uploader->entry, (nk_swap){.change = change}), claimed);
+}
+
+/* The group ends only when both branches have, so no heartbeat is under way at the decide. */
+static nk_next claimed(nk_job *job, void *state)
+{
+    nk_attempt *self = state;
+    if (!nk_staging_holds_claim(&self->uploader->entry, self->staging))
+        return nk_done(job);
+    self->uploader->claims++;
+    self->heartbeat = nk_heartbeat_job(self);
+    nk_job *branches[] = {self->heartbeat, nk_transfer_job(self)};
+    return nk_run_all(job, branches, NK_COUNT(branches), decide);
+}
+
+/* The commit boundary. From here on, a cancellation stops only the caller's waiting. */
+static nk_next decide(nk_job *job, void *state)
+{
+    nk_attempt *self = state;
+    nk_shield(job);
+    self->uploader->deciding = true;
+    json_t *change = nk_change_decide(&self->parts, nk_loop_wall_clock(nk_job_loop(job)));
+    nk_swap swap = {change, nk_staging_holds_claim, .context = self->staging};
+    nk_catch(job, decide_failed);
+    return nk_run(job, nk_entry_swap(&self->uploader->entry, swap), decided);
+}
+
+static nk_next decide_failed(nk_job *job, void *state)
+{
+    nk_uploader *uploader = ((nk_attempt *)state)->uploader;
+    uploader->deciding = false;
+    uploader->decide_unanswered = uploader->entry.in_doubt;
+    return nk_fail(job, nk_take_error(job));
+}
+
+static nk_next decided(nk_job *job, void *state)
+{
+    nk_attempt *self = state;
+    nk_uploader *uploader = self->uploader;
+    uploader->deciding = false;
+    if (!nk_uploader_decided(uploader))
+        return nk_done(job);
+    nk_disown(job, self->staging);
+    nk_staging_cleanup.drop(self->staging);
+    self->staging = NULL;
+    if (uploader->entry.record.state != NK_COMMITTING)
+        return nk_done(job);
+    nk_uploader_progress(uploader, NK_PHASE_COMMITTING, self->parts.size);
+    return nk_run(job, nk_finish(&uploader->entry, true, uploader->listener), NULL);
+}
+
+/* Getting one */
+
+static nk_step begin, abort_predecessor, look_early, create, create_failed, created, stopped;
+
+static nk_next begin(nk_job *job, void *state)
+{
+    nk_attempt *self = state;
+    if (!nk_parts_init(&self->parts, self->uploader->content.size, self->uploader->part_size))
+        return nk_fail(job, nk_no_memory());
+    return nk_run(job, nk_prove_conditions(backend_of(self)), abort_predecessor);
+}
+
+/* The claim overwrites the only mention of the old upload, whose parts would then stay for ever. */
+static nk_next abort_predecessor(nk_job *job, void *state)
+{
+    nk_attempt *self = state;
+    const nk_entry *entry = &self->uploader->entry;
+    if (!entry->record.upload_id)
+        return look_early(job, self);
+    nk_call call = nk_entry_call(entry, NK_ABORT);
+    return nk_run(job, nk_ask_until_answered(&self->ask, entry->backend, call), look_early);
+}
+
+/* For one part, this request would cost about as much as it could spare. */
+static nk_next look_early(nk_job *job, void *state)
+{
+    nk_attempt *self = state;
+    if (self->parts.count > 1 || self->uploader->holding || backend_of(self)->store->local)
+        return nk_run(job, nk_attempt_check_destination(self), create);
+    return create(job, self);
+}
+
+static nk_next create(nk_job *job, void *state)
+{
+    nk_attempt *self = state;
+    nk_job *creation = nk_staging_create(backend_of(self), self->uploader->name, ++self->creates);
+    nk_on_value(job, NK_DISPOSE, &nk_staging_cleanup);
+    nk_catch(job, create_failed);
+    return nk_abandon(job, creation, created);
+}
+
+static nk_next create_failed(nk_job *job, void *state)
+{
+    nk_attempt *self = state;
+    nk_error *error = nk_take_error(job);
+    if (!nk_error_is(error, NK_STORE_UNREACHABLE) || !nk_may_retry(backend_of(self), self->creates))
+        return nk_fail(job, error);
+    nk_error_free(error);
+    return nk_back_off(job, self->creates, create);
+}
+
+static nk_next created(nk_job *job, void *state)
+{
+    nk_attempt *self = state;
+    self->staging = nk_value(job);
+    nk_catch(job, stopped);
+    return nk_run(job, nk_job_new(claim, self), NULL);
+}
+
+/* A store that has just failed may keep the cleanup waiting too, so the caller is told first. A
+ * refusal comes from a store that works, and is told when the key is free again. */
+static nk_next stopped(nk_job *job, void *state)
+{
+    nk_attempt *self = state;
+    if (self->lost && !nk_cancelled(job))
+        return nk_done(job);
+    nk_error *error = nk_take_error(job);
+    if (nk_cancelled(job) || nk_error_kind(error) == NK_INVALID_REQUEST)
+        return nk_fail(job, error);
+    self->uploader->listener->conclude(self->uploader->listener, error);
+    return nk_done(job);
+}
+
+static void drop_attempt(void *state)
+{
+    nk_attempt *self = state;
+    nk_ask_clear(&self->ask);
+    nk_parts_clear(&self->parts);
+}
+
+nk_job *nk_attempt_job(nk_uploader *uploader)
+{
+    nk_attempt self = {.uploader = uploader};
+    return nk_job_copy(begin, &self, sizeof self, drop_attempt);
+}

@@ -1,0 +1,71 @@
+#include "protocol/parts.h"
+
+#include "base/memory.h"
+
+#include <string.h>
+
+uint64_t nk_part_count(uint64_t size, uint64_t part_size)
+{
+    return size == 0 ? 1 : (size - 1) / part_size + 1;
+}
+
+uint64_t nk_fit_part_size(uint64_t size, uint64_t wanted, uint64_t limit)
+{
+    while (wanted < limit && nk_part_count(size, wanted) > NK_MAX_PARTS)
+        wanted *= 2;
+    return NK_MIN(wanted, limit);
+}
+
+bool nk_parts_init(nk_parts *parts, uint64_t size, uint64_t part_size)
+{
+    size_t count = (size_t)nk_part_count(size, part_size);
+    *parts = (nk_parts){size, part_size, .list = nk_alloc(count * sizeof(nk_part))};
+    if (parts->list)
+        parts->count = count;
+    return parts->list != NULL;
+}
+
+void nk_parts_clear(nk_parts *parts)
+{
+    for (size_t i = 0; i < parts->count; i++)
+        nk_free(parts->list[i].etag);
+    nk_free(parts->list);
+    *parts = (nk_parts){0};
+}
+
+nk_span nk_parts_span(const nk_parts *parts, size_t index, nk_bytes *bytes)
+{
+    uint64_t offset = index * parts->part_size;
+    return (nk_span){bytes, offset, NK_MIN(parts->part_size, parts->size - offset)};
+}
+
+bool nk_parts_digest(const nk_parts *parts, char digest[NK_DIGEST_SIZE])
+{
+    nk_sha256 *digests = nk_alloc(parts->count * sizeof *digests);
+    if (!digests)
+        return false;
+    for (size_t i = 0; i < parts->count; i++)
+        digests[i] = parts->list[i].digest;
+    char *hex = stpcpy(digest, NK_DIGEST_PREFIX);
+    bool hashed = nk_sha256_hex(digests, parts->count * sizeof *digests, hex);
+    nk_free(digests);
+    return hashed;
+}
+
+bool nk_parts_take(nk_parts *parts, size_t *index)
+{
+    if (parts->taken == parts->count)
+        return false;
+    *index = parts->taken++;
+    return true;
+}
+
+nk_next nk_run_lanes(nk_job *job, const nk_parts *parts, unsigned concurrency,
+                     nk_new_lane *new_lane, void *context, nk_step *then)
+{
+    nk_job *lanes[NK_MAX_LANES];
+    size_t count = NK_MIN(parts->count, concurrency);
+    for (size_t i = 0; i < count; i++)
+        lanes[i] = new_lane(context);
+    return nk_run_all(job, lanes, count, then);
+}

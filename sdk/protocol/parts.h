@@ -1,0 +1,35 @@
+/* Content cut into equal parts, and the digest that they give. */
+#pragma once
+
+#include "store/store.h"
+
+#define NK_DIGEST_PREFIX "sha256-parts:"
+
+enum {
+    NK_MAX_PARTS = 10000,
+    NK_MAX_LANES = 256,
+    NK_DIGEST_SIZE = sizeof NK_DIGEST_PREFIX - 1 + NK_SHA256_HEX_SIZE,
+};
+
+typedef struct nk_parts {
+    uint64_t size, part_size;
+    size_t count, taken;
+    nk_part *list;
+} nk_parts;
+
+/* Empty content has one empty part. */
+uint64_t nk_part_count(uint64_t size, uint64_t part_size);
+/* `wanted`, doubled until NK_MAX_PARTS hold `size`, and at most `limit`. */
+uint64_t nk_fit_part_size(uint64_t size, uint64_t wanted, uint64_t limit);
+
+bool nk_parts_init(nk_parts *parts, uint64_t size, uint64_t part_size);
+void nk_parts_clear(nk_parts *parts);
+nk_span nk_parts_span(const nk_parts *parts, size_t index, nk_bytes *bytes);
+bool nk_parts_digest(const nk_parts *parts, char digest[NK_DIGEST_SIZE]);
+
+/* Lanes share the parts out: each takes the next one when it is free. */
+
+bool nk_parts_take(nk_parts *parts, size_t *index);
+typedef nk_job *nk_new_lane(void *context);
+NK_MUST_USE nk_next nk_run_lanes(nk_job *job, const nk_parts *parts, unsigned concurrency,
+                                 nk_new_lane *new_lane, void *context, nk_step *then);

@@ -1,0 +1,64 @@
+#include "protocol/proof.h"
+
+#include "base/error.h"
+
+static const char marker_name[] = ".nk/format";
+static const char marker_body[] = "{\"format\":1}\n";
+static const char impossible_etag[] = "00000000000000000000000000000000";
+
+typedef struct proof {
+    nk_backend *backend;
+    nk_ask ask;
+    bool created;
+} proof;
+
+static nk_next write_marker(nk_job *job, proof *self, const char *if_match, nk_step *then)
+{
+    nk_call swap = {NK_SWAP, marker_name, .body = marker_body, .condition.if_match = if_match};
+    return nk_run(job, nk_ask_until_answered(&self->ask, self->backend, swap), then);
+}
+
+static nk_next refuse(nk_job *job, const proof *self, const char *header)
+{
+    return nk_fail(job, nk_errorf(NK_STORE_UNSUPPORTED,
+                                  "%s ignores %s on writes, so it cannot keep a key to one upload",
+                                  self->backend->store->label, header));
+}
+
+static nk_step create, created, replaced;
+
+static nk_next create(nk_job *job, void *state)
+{
+    proof *self = state;
+    return self->backend->proven ? nk_done(job) : write_marker(job, self, NULL, created);
+}
+
+static nk_next created(nk_job *job, void *state)
+{
+    proof *self = state;
+    if (nk_ask_answer(&self->ask) == NK_CONDITION_FAILED)
+        return write_marker(job, self, impossible_etag, replaced);
+    if (self->created)
+        return refuse(job, self, "If-None-Match");
+    self->created = true;
+    return create(job, self);
+}
+
+static nk_next replaced(nk_job *job, void *state)
+{
+    proof *self = state;
+    if (nk_ask_answer(&self->ask) != NK_CONDITION_FAILED)
+        return refuse(job, self, "If-Match");
+    self->backend->proven = true;
+    return nk_done(job);
+}
+
+static void drop_proof(void *state)
+{
+    nk_ask_clear(&((proof *)state)->ask);
+}
+
+nk_job *nk_prove_conditions(nk_backend *backend)
+{
+    return nk_job_copy(create, &(proof){.backend = backend}, sizeof(proof), drop_proof);
+}

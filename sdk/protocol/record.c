@@ -1,0 +1,277 @@
+#include "protocol/record.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "protocol/names.h"
+
+#include <openssl/crypto.h>
+#include <string.h>
+#include <time.h>
+
+enum {
+    FORMAT = 1
+};
+
+static const char *const state_words[] = {
+    [NK_INCOMPLETE] = "staging",  [NK_ABORTED] = "aborted", [NK_COMMITTING] = "committing",
+    [NK_COMMITTED] = "committed", [NK_CLOSED] = "closed",
+};
+
+/* Reading */
+
+static nk_error *damaged(const char *fault)
+{
+    return nk_errorf(NK_LEDGER_DAMAGED, "it is damaged: %s", fault);
+}
+
+static nk_error *json_fault(const json_error_t *fault)
+{
+    /* jansson leaves the text empty when some of its allocations fail. */
+    bool no_memory = !fault->text[0] || json_error_code(fault) == json_error_out_of_memory;
+    return no_memory ? nk_no_memory() : damaged(fault->text);
+}
+
+static nk_state parse_state(const char *word)
+{
+    for (size_t state = 0; state < NK_COUNT(state_words); state++)
+        if (nk_same(word, state_words[state]))
+            return (nk_state)state;
+    return NK_ABSENT;
+}
+
+static nk_error *check_format(const json_t *json)
+{
+    json_int_t format = json_integer_value(json_object_get(json, "format"));
+    if (format > FORMAT)
+        return nk_errorf(NK_LEDGER_DAMAGED,
+                         "it has format %lld, from a newer nk: this one reads format %d", format,
+                         FORMAT);
+    return format == FORMAT ? NULL : damaged("it has no format version");
+}
+
+static nk_error *unpack(nk_record *record, const char *key)
+{
+    const char *stored_key;
+    const char *state;
+    int overwrite = false;
+    int helped = false;
+    json_error_t fault;
+    if (json_unpack_ex(record->json, &fault, 0,
+                       "{ss ss ss s?s s?s s?s s?s s?s s?b s?s s?I s?I s?I s?s s?s s?b s?{ss s?s}}",
+                       "key", &stored_key, "state", &state, "nonce", &record->nonce, "updated_at",
+                       &record->updated_at, "name", &record->name, "operation_id",
+                       &record->operation_id, "upload_id", &record->upload_id, "owner",
+                       &record->owner, "overwrite", &overwrite, "if_match",
+                       &record->condition.if_match, "part_size", &record->part_size, "lease_ms",
+                       &record->lease, "size", &record->size, "digest", &record->digest,
+                       "committed_at", &record->committed_at, "helped", &helped, "receipt", "etag",
+                       &record->etag, "version_id", &record->version_id) != 0)
+        return json_fault(&fault);
+    record->condition.overwrite = overwrite;
+    record->helped = helped;
+    record->state = parse_state(state);
+    if (record->state == NK_ABSENT)
+        return damaged("its state is unknown");
+    return nk_same(stored_key, key) ? NULL : damaged("it is another key's");
+}
+
+static bool read_part(const json_t *json, size_t index, const char **etag, nk_sha256 *digest)
+{
+    const char *hex = json_string_value(json_object_get(json, "sha256"));
+    *etag = json_string_value(json_object_get(json, "etag"));
+    return json_integer_value(json_object_get(json, "number")) == (json_int_t)index + 1 && *etag &&
+           hex && strlen(hex) == NK_SHA256_HEX_SIZE - 1 &&
+           strspn(hex, "0123456789abcdef") == NK_SHA256_HEX_SIZE - 1 &&
+           OPENSSL_hexstr2buf_ex(digest->bytes, NK_SHA256_SIZE, NULL, hex, '\0');
+}
+
+static bool lists_parts(const nk_record *record, uint64_t count)
+{
+    const json_t *parts = json_object_get(record->json, "parts");
+    bool whole = json_array_size(parts) == count;
+    for (size_t i = 0; whole && i < count; i++)
+        whole = read_part(json_array_get(parts, i), i, &(const char *){0}, &(nk_sha256){0});
+    return whole;
+}
+
+static const char *decision_fault(const nk_record *record)
+{
+    if (record->size < 0 || !record->digest || !record->committed_at)
+        return "it lacks the size, digest or time of its commit";
+    uint64_t count = nk_part_count((uint64_t)record->size, (uint64_t)record->part_size);
+    if (count > NK_MAX_PARTS)
+        return "its part size is too small for its size";
+    if (record->state == NK_COMMITTED)
+        return record->etag ? NULL : "it lacks its receipt";
+    return lists_parts(record, count) ? NULL : "its list of parts is not whole";
+}
+
+static const char *field_fault(const nk_record *record)
+{
+    if (record->upload_id && !record->name)
+        return "it has an upload without a name";
+    if (record->condition.if_match && nk_has_control_character(record->condition.if_match))
+        return "its condition has a control character";
+    if (record->state == NK_ABORTED || record->state == NK_CLOSED)
+        return NULL;
+    if (!record->upload_id || !record->operation_id || !record->owner || record->part_size <= 0 ||
+        record->lease <= 0)
+        return "it lacks the upload, owner, part size or lease of its claim";
+    return record->state == NK_INCOMPLETE ? NULL : decision_fault(record);
+}
+
+/* Others act on the name in a record, so it gets the same check as a caller's. */
+static nk_error *check_fields(const nk_record *record)
+{
+    nk_error *bad_name = record->name ? nk_check_name(record->name) : NULL;
+    if (nk_error_is(bad_name, NK_OUT_OF_MEMORY))
+        return bad_name;
+    const char *fault = bad_name ? nk_error_message(bad_name) : field_fault(record);
+    nk_error *error = fault ? damaged(fault) : NULL;
+    nk_error_free(bad_name);
+    return error;
+}
+
+/* Takes `json`. */
+static nk_error *read_json(nk_record *record, json_t *json, const char *key)
+{
+    *record = NK_NO_RECORD;
+    record->json = json;
+    nk_error *error = check_format(json);
+    if (!error)
+        error = unpack(record, key);
+    if (!error)
+        error = check_fields(record);
+    if (error)
+        nk_record_clear(record);
+    return error;
+}
+
+nk_error *nk_record_parse(nk_record *record, const char *text, const char *key)
+{
+    json_error_t fault;
+    json_t *json = json_loads(text, JSON_REJECT_DUPLICATES, &fault);
+    return json ? read_json(record, json, key) : json_fault(&fault);
+}
+
+bool nk_record_parts(const nk_record *record, nk_parts *parts)
+{
+    const json_t *listed = json_object_get(record->json, "parts");
+    bool copied = nk_parts_init(parts, (uint64_t)record->size, (uint64_t)record->part_size);
+    for (size_t i = 0; copied && i < parts->count; i++) {
+        const char *etag;
+        copied = read_part(json_array_get(listed, i), i, &etag, &parts->list[i].digest) &&
+                 nk_set_string(&parts->list[i].etag, etag);
+    }
+    return copied;
+}
+
+void nk_record_clear(nk_record *record)
+{
+    json_decref(record->json);
+    *record = NK_NO_RECORD;
+}
+
+/* Writing */
+
+static json_t *timestamp(nk_millis now)
+{
+    struct tm utc;
+    char seconds[sizeof "2000-01-01T00:00:00"];
+    if (!gmtime_r(&(time_t){now / 1000}, &utc) || !strftime(seconds, sizeof seconds, "%FT%T", &utc))
+        return NULL;
+    return json_sprintf("%s.%03dZ", seconds, (int)(now % 1000));
+}
+
+/* Takes `change`. */
+static bool apply(json_t *json, json_t *change)
+{
+    bool applied = json && change;
+    const char *field;
+    json_t *value;
+    json_object_foreach (change, field, value) {
+        if (json_is_null(value))
+            json_object_del(json, field);
+        else
+            applied &= json_object_set(json, field, value) == 0;
+    }
+    json_decref(change);
+    return applied;
+}
+
+nk_error *nk_record_next(nk_record *next, const nk_record *current, json_t *change, const char *key,
+                         const char *nonce, nk_millis now)
+{
+    json_t *json = json_pack("{si ss}", "format", FORMAT, "key", key);
+    if (json && (!current->json || json_object_update(json, current->json) == 0) &&
+        apply(json, json_incref(change)) &&
+        apply(json, json_pack("{ss so}", "nonce", nonce, "updated_at", timestamp(now))))
+        return read_json(next, json, key);
+    json_decref(json);
+    return nk_no_memory();
+}
+
+json_t *nk_change_claim(const nk_claim *claim)
+{
+    return json_pack("{ss ss ss ss ss sb ss? sI sI sI sn}", "state", state_words[NK_INCOMPLETE],
+                     "name", claim->name, "operation_id", claim->operation_id, "upload_id",
+                     claim->upload_id, "owner", claim->owner, "overwrite",
+                     claim->condition.overwrite, "if_match", claim->condition.if_match, "size",
+                     (json_int_t)claim->size, "part_size", (json_int_t)claim->part_size, "lease_ms",
+                     (json_int_t)claim->lease, "parts");
+}
+
+json_t *nk_change_heartbeat(void)
+{
+    return json_object();
+}
+
+json_t *nk_change_give_up(const char *name, const char *upload_id)
+{
+    return json_pack("{ss ss ss sn}", "state", state_words[NK_ABORTED], "name", name, "upload_id",
+                     upload_id, "parts");
+}
+
+static json_t *list_parts(const nk_parts *parts)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; list && i < parts->count; i++) {
+        char hex[NK_SHA256_HEX_SIZE];
+        nk_hex(parts->list[i].digest.bytes, NK_SHA256_SIZE, hex);
+        json_t *part = json_pack("{sI ss ss}", "number", (json_int_t)i + 1, "etag",
+                                 parts->list[i].etag, "sha256", hex);
+        if (json_array_append_new(list, part) != 0) {
+            json_decref(list);
+            return NULL;
+        }
+    }
+    return list;
+}
+
+json_t *nk_change_decide(const nk_parts *parts, nk_millis now)
+{
+    char digest[NK_DIGEST_SIZE];
+    if (!nk_parts_digest(parts, digest))
+        return NULL;
+    return json_pack("{ss sI ss so sb so}", "state", state_words[NK_COMMITTING], "size",
+                     (json_int_t)parts->size, "digest", digest, "committed_at", timestamp(now),
+                     "helped", false, "parts", list_parts(parts));
+}
+
+json_t *nk_change_announce(void)
+{
+    return json_pack("{sb}", "helped", true);
+}
+
+/* The parts go, so that a replay reads little however large the object is. */
+json_t *nk_change_commit(const char *etag, const char *version_id)
+{
+    json_t *receipt = version_id ? json_pack("{ss ss}", "etag", etag, "version_id", version_id)
+                                 : json_pack("{ss}", "etag", etag);
+    return json_pack("{ss so sn}", "state", state_words[NK_COMMITTED], "receipt", receipt, "parts");
+}
+
+json_t *nk_change_close(void)
+{
+    return json_pack("{ss sn}", "state", state_words[NK_CLOSED], "parts");
+}

@@ -1,0 +1,48 @@
+/* A key's record in the ledger, and the changes that the protocol makes to it. */
+#pragma once
+
+#include "protocol/parts.h"
+
+#include <jansson.h>
+
+/* The strings point into `json`, which also keeps the fields that this release does not know.
+ * Those that the state does not call for may be NULL. */
+typedef struct nk_record {
+    json_t *json;
+    nk_state state; /* NK_INCOMPLETE is stored as "staging". */
+    const char *nonce, *updated_at;
+    const char *name, *operation_id, *upload_id, *owner;
+    nk_condition condition;
+    json_int_t part_size, lease;
+    json_int_t size; /* -1 if unknown. */
+    const char *digest, *committed_at;
+    bool helped;
+    const char *etag, *version_id;
+} nk_record;
+
+#define NK_NO_RECORD ((nk_record){.state = NK_ABSENT, .size = -1})
+
+nk_error *nk_record_parse(nk_record *record, const char *text, const char *key);
+/* `current` with `change` applied, a new nonce and the time. A null in `change` removes a field. */
+nk_error *nk_record_next(nk_record *next, const nk_record *current, json_t *change, const char *key,
+                         const char *nonce, nk_millis now);
+/* The parts of a committing record. */
+bool nk_record_parts(const nk_record *record, nk_parts *parts);
+void nk_record_clear(nk_record *record);
+
+/* What one attempt says of itself when it claims a key. */
+typedef struct nk_claim {
+    const char *name, *operation_id, *upload_id, *owner;
+    nk_condition condition;
+    uint64_t size, part_size;
+    nk_duration lease;
+} nk_claim;
+
+/* Changes. They are NULL if memory ran out. */
+json_t *nk_change_claim(const nk_claim *claim);
+json_t *nk_change_heartbeat(void);
+json_t *nk_change_give_up(const char *name, const char *upload_id);
+json_t *nk_change_decide(const nk_parts *parts, nk_millis now);
+json_t *nk_change_announce(void);
+json_t *nk_change_commit(const char *etag, const char *version_id);
+json_t *nk_change_close(void);

@@ -1,0 +1,70 @@
+/* An upload, from the first look at its key to what its caller is told. */
+#pragma once
+
+#include "protocol/entry.h"
+#include "protocol/listener.h"
+#include "runtime/loop.h"
+#include "source/content.h"
+
+typedef enum nk_likeness {
+    NK_NOT_COMPARED,
+    NK_SAME_CONTENT,
+    NK_OTHER_CONTENT,
+} nk_likeness;
+
+typedef struct nk_uploader {
+    char *name, *if_match;
+    bool overwrite;
+    uint64_t part_size;
+    unsigned concurrency;
+    nk_duration lease;
+    nk_content content;
+    nk_listener *listener;
+
+    bool holding; /* Stay before the boundary until nk_uploader_commit. */
+    nk_job *held;
+
+    nk_entry entry;
+    char owner[NK_ID_SIZE];
+    unsigned claims, polls;
+    nk_error *refusal;
+
+    /* With the entry, this is the evidence that the caller's answer is made from. */
+    bool deciding;
+    bool decide_unanswered;
+    nk_likeness likeness;
+} nk_uploader;
+
+/* Checks and copies the request. No I/O; any thread. */
+nk_error *nk_uploader_new(nk_uploader **uploader, nk_backend *backend, const nk_request *request);
+void nk_uploader_free(nk_uploader *uploader);
+
+nk_job *nk_uploader_job(nk_uploader *uploader, nk_listener *listener);
+void nk_uploader_commit(nk_uploader *uploader);
+
+/* What is true now, if the job has ended or has been cancelled. Gives a receipt or returns an
+ * error. `*cause` is why the job stopped, and is taken if it is part of the answer. */
+nk_error *nk_uploader_verdict(nk_uploader *uploader, nk_error **cause, nk_receipt **receipt);
+
+/* For the upload's own jobs. */
+
+static inline nk_condition nk_uploader_condition(const nk_uploader *uploader)
+{
+    return (nk_condition){uploader->overwrite, uploader->if_match};
+}
+
+static inline void nk_uploader_progress(const nk_uploader *uploader, nk_phase phase, uint64_t done)
+{
+    uploader->listener->progress(uploader->listener, phase, done, uploader->content.size);
+}
+
+/* Whether this call's decide was stored. */
+bool nk_uploader_decided(const nk_uploader *uploader);
+/* For nk_work, in a job whose state begins with a pointer to the uploader. */
+nk_error *nk_uploader_check_source(nk_job *job, void *state);
+
+/* attempt.c: claims a key that is absent or aborted, and takes it as far as it can. The job ends
+ * done if the record has to be looked at again. */
+nk_job *nk_attempt_job(nk_uploader *uploader);
+/* compare.c: sets `likeness`, for a record that is committing or committed. */
+nk_job *nk_compare_job(nk_uploader *uploader);

@@ -1,0 +1,75 @@
+/* What an upload's caller is told. It follows from the evidence, not from how the job ended. */
+#include "protocol/upload.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+
+#include <inttypes.h>
+
+/* Only a decide gives a record its digest, and nobody changes the owner after that. */
+bool nk_uploader_decided(const nk_uploader *uploader)
+{
+    const nk_record *record = &uploader->entry.record;
+    return record->digest && nk_same(record->owner, uploader->owner);
+}
+
+static nk_error *give_receipt(const nk_uploader *self, nk_receipt **receipt)
+{
+    *receipt = nk_entry_receipt(&self->entry, !nk_uploader_decided(self));
+    return *receipt ? NULL : nk_error_in_doubt(nk_no_memory());
+}
+
+static nk_error *key_reused(const nk_uploader *self)
+{
+    const nk_record *record = &self->entry.record;
+    nk_receipt *receipt = nk_entry_receipt(&self->entry, true);
+    if (!receipt)
+        return nk_no_memory();
+    nk_error *error = nk_errorf(
+        NK_KEY_REUSED, "key \"%s\" has already published %s: \"%s\", of %lld bytes, at %s",
+        self->entry.key, nk_same(record->name, self->name) ? "other content" : "another name",
+        record->name, record->size, record->committed_at);
+    nk_error_set_receipt(error, receipt);
+    return error;
+}
+
+static nk_error *key_closed(const nk_uploader *self)
+{
+    if (!nk_uploader_decided(self))
+        return nk_errorf(NK_KEY_CLOSED,
+                         "key \"%s\" is closed: it has published nothing and never will",
+                         self->entry.key);
+    return nk_errorf(
+        self->if_match ? NK_PRECONDITION_FAILED : NK_DESTINATION_EXISTS,
+        "someone else wrote \"%s\" during the commit; key \"%s\" has published nothing "
+        "and is now spent",
+        self->name, self->entry.key);
+}
+
+static bool outcome_is_open(const nk_uploader *self)
+{
+    nk_state state = self->entry.record.state;
+    return self->deciding || (self->decide_unanswered && self->entry.in_doubt) ||
+           state == NK_COMMITTING || state == NK_COMMITTED;
+}
+
+nk_error *nk_uploader_verdict(nk_uploader *uploader, nk_error **cause, nk_receipt **receipt)
+{
+    nk_bytes_revoke(&uploader->content.bytes);
+    bool published = nk_entry_published(&uploader->entry);
+    if (published && (nk_uploader_decided(uploader) || uploader->likeness == NK_SAME_CONTENT))
+        return give_receipt(uploader, receipt);
+    if (published && uploader->likeness == NK_OTHER_CONTENT)
+        return key_reused(uploader);
+    if (uploader->entry.record.state == NK_CLOSED)
+        return key_closed(uploader);
+
+    nk_error *error = nk_error_move(cause);
+    if (outcome_is_open(uploader))
+        return nk_error_prefix(nk_error_in_doubt(error), "the outcome of key \"%s\" is unknown",
+                               uploader->entry.key);
+    if (nk_error_is(error, NK_DEADLINE) || nk_error_is(error, NK_CANCELLED))
+        return nk_error_prefix(error, "the upload of key \"%s\" stopped before its commit",
+                               uploader->entry.key);
+    return error;
+}
