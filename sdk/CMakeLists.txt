@@ -8,8 +8,8 @@ add_library(nk_internal OBJECT
     protocol/heartbeat.c protocol/names.c protocol/parts.c protocol/proof.c protocol/reconcile.c
     protocol/record.c protocol/request.c protocol/staging.c protocol/status.c protocol/transfer.c
     protocol/upload.c protocol/verdict.c
-    client/client.c client/handle.c client/mailbox.c client/op.c client/options.c
-    client/reconcile.c client/upload.c)
+    client/client.c client/handle.c client/jobs.c client/mailbox.c client/op.c
+    client/options.c client/reconcile.c client/upload.c)
 add_subdirectory(runtime)
 add_subdirectory(store/dir)
 add_subdirectory(store/s3)

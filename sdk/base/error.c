@@ -45,6 +45,9 @@ static const struct {
     [NK_NEEDS_SOURCE] = {"needs_source", NK_OUTCOME_UNKNOWN, NK_ACTION_RETRY},
     [NK_CONFLICT] = {"conflict", NK_OUTCOME_UNKNOWN, NK_ACTION_ESCALATE},
     [NK_INDETERMINATE] = {"indeterminate", NK_OUTCOME_UNKNOWN, NK_ACTION_ESCALATE},
+    [NK_JOB_INVALID] = {"job_failed", NK_INVALID_REQUEST, NK_ACTION_CORRECT},
+    [NK_JOB_UNAVAILABLE] = {"job_failed", NK_UNAVAILABLE, NK_ACTION_RETRY},
+    [NK_JOB_UNKNOWN] = {"job_failed", NK_OUTCOME_UNKNOWN, NK_ACTION_RECONCILE},
 };
 
 /* Shared by all threads, so never written to. */
@@ -85,14 +88,20 @@ static nk_error *new_error(nk_reason reason, nk_text *raw_message)
     return error;
 }
 
-nk_error *nk_errorf(nk_reason reason, const char *format, ...)
+nk_error *nk_errorv(nk_reason reason, const char *format, va_list arguments)
 {
     nk_text message = {0};
+    nk_text_addv(&message, format, arguments);
+    return new_error(reason, &message);
+}
+
+nk_error *nk_errorf(nk_reason reason, const char *format, ...)
+{
     va_list arguments;
     va_start(arguments, format);
-    nk_text_addv(&message, format, arguments);
+    nk_error *error = nk_errorv(reason, format, arguments);
     va_end(arguments);
-    return new_error(reason, &message);
+    return error;
 }
 
 nk_error *nk_system_error(nk_reason reason, int errno_value, const char *format, ...)

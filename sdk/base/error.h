@@ -29,12 +29,17 @@ typedef enum nk_reason {
     NK_NEEDS_SOURCE,
     NK_CONFLICT,
     NK_INDETERMINATE,
+    NK_JOB_INVALID,
+    NK_JOB_UNAVAILABLE,
+    NK_JOB_UNKNOWN,
 } nk_reason;
 
 #define NK_NEVER_NULL __attribute__((returns_nonnull))
 
 /* These never return NULL: without memory they give the out_of_memory error, which needs none. */
 NK_NEVER_NULL nk_error *nk_errorf(nk_reason reason, const char *format, ...) NK_PRINTF(2, 3);
+NK_NEVER_NULL nk_error *nk_errorv(nk_reason reason, const char *format, va_list arguments)
+    NK_PRINTF(2, 0);
 /* Ends the message with the text of `errno_value`. */
 NK_NEVER_NULL nk_error *nk_system_error(nk_reason reason, int errno_value, const char *format, ...)
     NK_PRINTF(3, 4);

@@ -6,13 +6,6 @@
 
 #include <time.h>
 
-void nk_op_hold(nk_op *op)
-{
-    pthread_mutex_lock(&op->lock);
-    op->references++;
-    pthread_mutex_unlock(&op->lock);
-}
-
 void nk_op_let_go(nk_op *op)
 {
     pthread_mutex_lock(&op->lock);
@@ -125,13 +118,14 @@ static bool is_concluded(const nk_op *op)
 }
 
 /* These errors are in doubt because a caller could take them for the operation's own. */
-nk_error *nk_op_check_result(nk_op *op, const nk_op_type *type)
+nk_error *nk_op_outcome(nk_op *op, const nk_op_type *type, void **value)
 {
     if (type && op->type != type)
         return nk_error_in_doubt(nk_errorf(NK_INVALID_OPTION, "this operation is %s, not %s",
                                            op->type->name, type->name));
     if (!wait_until(op, is_concluded, 0))
         return nk_error_in_doubt(nk_errorf(NK_INVALID_OPTION, "the operation has no result yet"));
+    *value = op->value;
     return op->error ? nk_error_copy(op->error) : NULL;
 }
 

@@ -28,7 +28,7 @@ static void announce_ready(nk_op *op)
 {
     pthread_mutex_lock(&op->lock);
     bool wanted = !(op->wishes & NK_WISH_RELEASE);
-    if (wanted && !op->callbacks.on_ready && op->client)
+    if (wanted && !op->callbacks.on_ready && !op->followed && op->client)
         nk_mailbox_put(&op->client->mailbox, &op->in_mailbox);
     pthread_mutex_unlock(&op->lock);
     if (wanted && op->callbacks.on_ready)
@@ -60,12 +60,15 @@ static void conclude(nk_op *op, void *value, nk_error *cause)
  * the commit boundary. */
 static void interrupt(nk_op *op, nk_error *cause)
 {
+    bool first = op->work && !nk_cancelled(op->work);
     if (op->work)
         nk_cancel(op->work);
-    if (op->concluded || !op->type->verdict)
-        report_leftover(op, cause);
-    else
+    if (!op->concluded && op->type->verdict)
         conclude(op, NULL, cause);
+    else if (first && nk_error_is(cause, NK_DEADLINE))
+        op->overdue = cause;
+    else
+        report_leftover(op, cause);
 }
 
 static nk_error *cancellation(void)
@@ -115,6 +118,12 @@ static void work_ended(void *context, void *value, nk_error *error)
 {
     nk_op *op = context;
     op->work = NULL;
+    if (op->overdue && nk_error_is(error, NK_CANCELLED)) {
+        nk_error *secondary = nk_error_take_secondary(error);
+        nk_error_free(error);
+        error = nk_error_chain(nk_error_move(&op->overdue), secondary);
+    }
+    nk_error_free(op->overdue);
     if (op->concluded) {
         report_leftover(op, error);
     } else {
@@ -197,44 +206,42 @@ static void grant_wishes(nk_task *poke)
 
 /* Any thread */
 
-static void abandon_plan(nk_op *op, nk_op_plan *plan)
+static void abandon_plan(const nk_op_plan *plan)
 {
-    if (op) {
-        nk_job_discard(op->work);
-        nk_job_discard(op->keeper);
-    }
+    nk_job_discard(plan->work);
     if (plan->type->free_state)
         plan->type->free_state(plan->state);
     nk_free(plan->label);
-    nk_free(op);
 }
 
 nk_error *nk_op_start(nk_client *client, nk_op_plan plan, nk_op **started)
 {
-    nk_op *op = nk_alloc(sizeof *op);
-    if (op) {
-        *op = (nk_op){
-            .type = plan.type,
-            .callbacks = plan.callbacks,
-            .deadline = plan.deadline,
-            .lock = PTHREAD_MUTEX_INITIALIZER,
-            .changed = PTHREAD_COND_INITIALIZER,
-            .references = 3, /* The handle and the two jobs. */
-            .client = client,
-            .loop = client->loop,
-            .poke.run = grant_wishes,
-            .listener = {on_progress, on_conclusion},
-            .state = plan.state,
-            .work = plan.new_work(plan.state, &op->listener),
-            .keeper = nk_job_new(keep, op),
-        };
-    }
-    if (!op || !op->work || !op->keeper || !plan.label) {
-        abandon_plan(op, &plan);
+    nk_op *op = plan.work && plan.label ? nk_alloc(sizeof *op) : NULL;
+    nk_job *keeper = op ? nk_job_new(keep, op) : NULL;
+    if (!keeper) {
+        nk_free(op);
+        abandon_plan(&plan);
         return nk_no_memory();
     }
+    *op = (nk_op){
+        .type = plan.type,
+        .callbacks = plan.callbacks,
+        .deadline = plan.deadline,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .changed = PTHREAD_COND_INITIALIZER,
+        .references = 3, /* The handle and the two jobs. */
+        .client = client,
+        .loop = client->loop,
+        .poke.run = grant_wishes,
+        .listener = {on_progress, on_conclusion},
+        .state = plan.state,
+        .work = plan.work,
+        .keeper = keeper,
+    };
     nk_list_init(&op->followers);
     nk_job_set_label(op->work, plan.label);
+    if (plan.listener)
+        *plan.listener = &op->listener;
     *started = op;
     nk_op_wish(op, NK_WISH_START);
     return NULL;

@@ -46,7 +46,7 @@ struct nk_op {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     unsigned references, wishes;
-    bool poked;
+    bool poked, followed;
     nk_client *client; /* NULL once the loop takes no more pokes. */
     bool staged, concluded, cleaned_up;
     nk_error *error;
@@ -59,6 +59,8 @@ struct nk_op {
     void *state;
     nk_job *work, *keeper;
     unsigned granted;
+    nk_error
+        *overdue; /* Replaces the cancellation that a deadline causes in a job of the caller. */
     nk_link followers;
 };
 
@@ -68,25 +70,23 @@ typedef struct nk_follower {
     nk_job *job;
 } nk_follower;
 
-/* Makes the work for an operation. It may return NULL. */
-typedef nk_job *nk_new_work(void *state, nk_listener *listener);
-
 typedef struct nk_op_plan {
     const nk_op_type *type;
-    void *state; /* Taken, also on failure. */
-    nk_new_work *new_work;
-    char *label; /* Taken too. NULL counts as a lack of memory. */
+    /* These three are taken, also on failure. A NULL work or label is a lack of memory. */
+    void *state;
+    nk_job *work;
+    char *label;
+    nk_listener **listener; /* Where the work looks for its listener, if it does. */
     nk_duration deadline;
     nk_op_callbacks callbacks;
 } nk_op_plan;
 
 nk_error *nk_op_start(nk_client *client, nk_op_plan plan, nk_op **started);
 void nk_op_wish(nk_op *op, nk_wish wish);
-void nk_op_hold(nk_op *op);
 void nk_op_let_go(nk_op *op);
 
-/* The operation's error, as a copy. If there is none, `value` is there to read, and `type` is the
- * operation's own unless it is NULL. */
-nk_error *nk_op_check_result(nk_op *op, const nk_op_type *type);
+/* A copy of the operation's error, or else its value, which stays the operation's. Another type
+ * than `type` is an error, unless that is NULL. */
+nk_error *nk_op_outcome(nk_op *op, const nk_op_type *type, void **value);
 /* For the blocking calls, whose operations are no news to the mailbox. */
 void nk_op_ignore_ready(void *user_data, nk_op *op);

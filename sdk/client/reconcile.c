@@ -6,11 +6,6 @@
 #include "client/options.h"
 #include "protocol/status.h"
 
-static nk_job *new_work(void *reconciler, nk_listener *listener)
-{
-    return nk_reconciler_job(reconciler, listener);
-}
-
 static nk_error *verdict(void *reconciler, nk_error **cause, void **value)
 {
     nk_status *status = NULL;
@@ -56,8 +51,15 @@ static nk_error *start(nk_client *client, const char *key, const nk_reconcile_op
         callbacks = (nk_op_callbacks){options.user_data, NULL, options.on_ready, options.on_free};
     nk_text label = {0};
     nk_text_addf(&label, "the reconcile of key \"%s\"", key);
-    nk_op_plan plan = {&nk_reconcile_type,   reconciler,       new_work,
-                       nk_text_take(&label), options.deadline, callbacks};
+    nk_op_plan plan = {
+        .type = &nk_reconcile_type,
+        .state = reconciler,
+        .work = nk_reconciler_job(reconciler),
+        .label = nk_text_take(&label),
+        .listener = &reconciler->listener,
+        .deadline = options.deadline,
+        .callbacks = callbacks,
+    };
     return doubt_unless_invalid(nk_op_start(client, plan, op));
 }
 
@@ -69,10 +71,11 @@ nk_error *nk_reconcile_start(nk_client *client, const char *key,
 
 nk_error *nk_op_status(nk_op *op, nk_status **status)
 {
-    nk_error *error = nk_op_check_result(op, &nk_reconcile_type);
+    void *value;
+    nk_error *error = nk_op_outcome(op, &nk_reconcile_type, &value);
     if (!status)
         return error;
-    *status = error ? NULL : nk_status_copy(op->value);
+    *status = error ? NULL : nk_status_copy(value);
     return error || *status ? error : nk_error_in_doubt(nk_no_memory());
 }
 

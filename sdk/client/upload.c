@@ -6,11 +6,6 @@
 #include "client/op.h"
 #include "client/options.h"
 
-static nk_job *new_work(void *uploader, nk_listener *listener)
-{
-    return nk_uploader_job(uploader, listener);
-}
-
 static nk_error *verdict(void *uploader, nk_error **cause, void **value)
 {
     nk_receipt *receipt = NULL;
@@ -63,8 +58,15 @@ static nk_error *start(nk_client *client, const nk_request *given, manner how, n
     }
     nk_text label = {0};
     nk_text_addf(&label, "the upload of \"%s\" under key \"%s\"", request.name, request.key);
-    nk_op_plan plan = {&nk_upload_type,      uploader,         new_work,
-                       nk_text_take(&label), request.deadline, callbacks};
+    nk_op_plan plan = {
+        .type = &nk_upload_type,
+        .state = uploader,
+        .work = nk_uploader_job(uploader),
+        .label = nk_text_take(&label),
+        .listener = &uploader->listener,
+        .deadline = request.deadline,
+        .callbacks = callbacks,
+    };
     return nk_op_start(client, plan, op);
 }
 
@@ -80,10 +82,11 @@ nk_error *nk_upload_stage(nk_client *client, const nk_request *request, nk_op **
 
 nk_error *nk_op_result(nk_op *op, nk_receipt **receipt)
 {
+    void *value;
+    nk_error *error = nk_op_outcome(op, receipt ? &nk_upload_type : NULL, &value);
     if (!receipt)
-        return nk_op_check_result(op, NULL);
-    nk_error *error = nk_op_check_result(op, &nk_upload_type);
-    *receipt = error ? NULL : nk_receipt_copy(op->value);
+        return error;
+    *receipt = error ? NULL : nk_receipt_copy(value);
     return error || *receipt ? error : nk_error_in_doubt(nk_no_memory());
 }
 

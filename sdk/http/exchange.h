@@ -3,8 +3,8 @@
 
 #include "base/bytes.h"
 #include "base/text.h"
-#include "runtime/job.h"
 #include "runtime/system.h"
+#include <nk/job.h>
 
 /* What is known of a request once the exchange has ended. */
 typedef enum nk_delivery {

@@ -6,13 +6,6 @@
 #include "protocol/proof.h"
 #include "protocol/status.h"
 
-struct nk_reconciler {
-    nk_entry entry;
-    bool fence;
-    nk_listener *listener;
-    nk_ask ask;
-};
-
 nk_error *nk_reconciler_new(nk_reconciler **reconciler, nk_backend *backend, const char *key,
                             bool fence)
 {
@@ -73,9 +66,8 @@ static nk_next close_key(nk_job *job, void *state)
     return nk_run(job, nk_entry_swap(&self->entry, fence), follow_record);
 }
 
-nk_job *nk_reconciler_job(nk_reconciler *reconciler, nk_listener *listener)
+nk_job *nk_reconciler_job(nk_reconciler *reconciler)
 {
-    reconciler->listener = listener;
     return nk_job_new(begin, reconciler);
 }
 

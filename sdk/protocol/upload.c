@@ -128,9 +128,8 @@ static nk_next refusal_checked(nk_job *job, void *state)
     return follow_record(job, self);
 }
 
-nk_job *nk_uploader_job(nk_uploader *uploader, nk_listener *listener)
+nk_job *nk_uploader_job(nk_uploader *uploader)
 {
-    uploader->listener = listener;
     return nk_job_new(begin, uploader);
 }
 

@@ -39,7 +39,7 @@ typedef struct nk_uploader {
 nk_error *nk_uploader_new(nk_uploader **uploader, nk_backend *backend, const nk_request *request);
 void nk_uploader_free(nk_uploader *uploader);
 
-nk_job *nk_uploader_job(nk_uploader *uploader, nk_listener *listener);
+nk_job *nk_uploader_job(nk_uploader *uploader);
 void nk_uploader_commit(nk_uploader *uploader);
 
 /* What is true now, if the job has ended or has been cancelled. Gives a receipt or returns an

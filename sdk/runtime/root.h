@@ -1,8 +1,8 @@
 /* What the library's own layers need of jobs, beyond job.h. */
 #pragma once
 
-#include "runtime/job.h"
 #include "runtime/loop.h"
+#include <nk/job.h>
 
 #include <stdatomic.h>
 

@@ -222,6 +222,15 @@ static bool has_spawned_children(const nk_job *job)
     return false;
 }
 
+/* Otherwise "spawn, wait, commit" would commit after a child had failed. */
+static bool children_have_ended(nk_job *job)
+{
+    if (has_spawned_children(job))
+        return false;
+    job->wait.error = nk_error_move(&job->trouble);
+    return true;
+}
+
 static bool wait_is_over(nk_job *job)
 {
     switch (job->wait.kind) {
@@ -234,7 +243,7 @@ static bool wait_is_over(nk_job *job)
     case WAIT_GROUP:
         return nk_group_advance(job);
     case WAIT_CHILDREN:
-        return !has_spawned_children(job);
+        return children_have_ended(job);
     case WAIT_SLEEP:
         return job->woken || job->wait.timed_out || job_hears_cancellation(job);
     case WAIT_WORK:

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "base/bytes.h"
-#include "runtime/job.h"
 #include "runtime/timers.h"
+#include <nk/job.h>
 
 /* Each verb's inputs, then what its reply holds with NK_OK, then its other answers. Any verb may
  * get NK_REFUSED or NK_TRANSIENT. */

@@ -119,9 +119,14 @@ static void test_a_shield_ends_with_the_body(void **unused)
 
 static void test_a_failed_spawn_fails_the_job_only_at_its_end(void **unused)
 {
-    expect_run(JOB(SPAWN(FAIL("no")), SPAWN(SLEEP(10), SAY("sibling")), WAIT_CHILDREN, SAY("body"),
-                   DISCARD("a"), RETURN("a")),
-               "[10] sibling; body; a closed; ended: no");
+    expect_run(JOB(SPAWN(FAIL("no")), SLEEP(10), SAY("body"), DISCARD("a"), RETURN("a")),
+               "[10] body; a closed; ended: no");
+}
+
+static void test_a_failed_spawn_fails_the_wait_for_children(void **unused)
+{
+    expect_run(JOB(SPAWN(FAIL("no")), SPAWN(SLEEP(10), SAY("sibling")), WAIT_CHILDREN, SAY("body")),
+               "[10] sibling; ended: no");
 }
 
 static void test_a_failed_body_does_not_cancel_its_children(void **unused)
@@ -274,6 +279,7 @@ int main(void)
         SCENE_TEST(test_shields_nest),
         SCENE_TEST(test_a_shield_ends_with_the_body),
         SCENE_TEST(test_a_failed_spawn_fails_the_job_only_at_its_end),
+        SCENE_TEST(test_a_failed_spawn_fails_the_wait_for_children),
         SCENE_TEST(test_a_failed_body_does_not_cancel_its_children),
         SCENE_TEST(test_a_group_may_be_empty),
         SCENE_TEST(test_a_group_fails_with_its_cause_and_not_with_what_ended_first),

@@ -5,10 +5,16 @@
  * at a wait ends the body too, unless the step called nk_catch. After the body the job waits for
  * its children, and then runs its cleanups from last to first. A next step of NULL means nk_done.
  *
- * Everything here is for the loop's thread, unless its comment says otherwise. */
-#pragma once
+ * Everything here is for the client's thread, where steps run, unless its comment says otherwise.
+ */
+#ifndef NK_JOB_H
+#define NK_JOB_H
 
 #include <nk/nk.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
 
 typedef struct nk_job nk_job;
 
@@ -23,72 +29,105 @@ typedef void nk_drop(void *resource);
  * and reports out_of_memory, so the result needs no check. */
 
 /* The steps share `state`, which has to outlive the job. */
-nk_job *nk_job_new(nk_step *first, void *state);
+NK_API nk_job *nk_job_new(nk_step *first, void *state);
 /* The job owns a copy of `state`. `drop` may be NULL; it runs on the copy when the job is freed,
  * or on the original if there is no memory for a job. */
-nk_job *nk_job_copy(nk_step *first, void *state, size_t size, nk_drop *drop);
+NK_API nk_job *nk_job_copy(nk_step *first, void *state, size_t size, nk_drop *drop);
 /* Keeps its parent's cancellation from `job`. */
-nk_job *nk_uncancellable(nk_job *job);
+NK_API nk_job *nk_uncancellable(nk_job *job);
+
+/* Running a job on a client. Any thread. */
+
+typedef struct nk_job_options {
+    size_t size;
+    /* Names the job in errors. */
+    const char *name;
+    /* When to cancel the job, which then fails with "deadline". Default: never. */
+    nk_duration deadline;
+    void *user_data;
+    nk_on_ready *on_ready;
+    /* It comes after the job's end, so it is the place to free a borrowed state. */
+    nk_on_free *on_free;
+} nk_job_options;
+#define NK_JOB_OPTIONS_INIT .size = sizeof(nk_job_options)
+
+/* Takes `job`, also on failure, and returns at once. `options` may be NULL. The caller releases
+ * `*op`. Its result is the job's outcome, from nk_op_result(op, NULL), and comes after the job's
+ * cleanup. Releasing it early cancels the job, and parks that cleanup. */
+NK_API NK_MUST_USE nk_error *nk_client_start(nk_client *client, nk_job *job,
+                                             const nk_job_options *options, nk_op **op);
+/* What the job gave to nk_return, which is the caller's to free. NULL unless it has ended done. */
+NK_API void *nk_op_value(nk_op *op);
+
+/* A job that stands for an operation of the same client, such as an upload, so that it can be a
+ * child. Cancelling the job cancels the operation. The job ends after the operation's cleanup, and
+ * fails with its error. A cancelled parent does not mean that nothing was published: the handle is
+ * still the caller's, and nk_op_result has the truth. nk_client_next no longer gives it. */
+NK_API nk_job *nk_op_job(nk_op *op);
 
 /* Ending the body */
 
-NK_MUST_USE nk_next nk_done(nk_job *job);
-NK_MUST_USE nk_next nk_return(nk_job *job, void *value);
+/* An error of the caller's own, with the reason "job_failed". Any thread. Never NULL. */
+NK_API nk_error *nk_job_error(nk_kind kind, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+NK_API NK_MUST_USE nk_next nk_done(nk_job *job);
+NK_API NK_MUST_USE nk_next nk_return(nk_job *job, void *value);
 /* Takes `error`. */
-NK_MUST_USE nk_next nk_fail(nk_job *job, nk_error *error);
+NK_API NK_MUST_USE nk_next nk_fail(nk_job *job, nk_error *error);
 /* For a broken invariant: no more of this job's steps or cleanups run, only their drops. */
-NK_MUST_USE nk_next nk_panic(nk_job *job, const char *message);
+NK_API NK_MUST_USE nk_next nk_panic(nk_job *job, const char *message);
 
 /* Waiting. Each takes its child, and is a checkpoint: a cancelled job goes no further. */
 
 /* A cancellation reaches the child too, and the job waits for it to end. */
-NK_MUST_USE nk_next nk_run(nk_job *job, nk_job *child, nk_step *then);
+NK_API NK_MUST_USE nk_next nk_run(nk_job *job, nk_job *child, nk_step *then);
 /* The child runs to its end, and only then does the job hear of a cancellation. */
-NK_MUST_USE nk_next nk_join(nk_job *job, nk_job *child, nk_step *then);
+NK_API NK_MUST_USE nk_next nk_join(nk_job *job, nk_job *child, nk_step *then);
 /* The job hears of a cancellation at once, and the child runs on alone, so it must own its state.
  * A value that it returns then is released by the cleanup given to nk_on_value. */
-NK_MUST_USE nk_next nk_abandon(nk_job *job, nk_job *child, nk_step *then);
+NK_API NK_MUST_USE nk_next nk_abandon(nk_job *job, nk_job *child, nk_step *then);
 /* Runs branches side by side. Either all hand their values over, or all discard them. */
-NK_MUST_USE nk_next nk_run_all(nk_job *job, nk_job **branches, size_t count, nk_step *then);
-/* Waits for the children that nk_spawn started. It succeeds even if they failed. */
-NK_MUST_USE nk_next nk_wait_children(nk_job *job, nk_step *then);
+NK_API NK_MUST_USE nk_next nk_run_all(nk_job *job, nk_job **branches, size_t count, nk_step *then);
+/* Waits for the children that nk_spawn started. It fails if any of them has. */
+NK_API NK_MUST_USE nk_next nk_wait_children(nk_job *job, nk_step *then);
 /* Waits for `duration`, which may be NK_FOREVER, or until nk_wake. */
-NK_MUST_USE nk_next nk_sleep(nk_job *job, nk_duration duration, nk_step *then);
+NK_API NK_MUST_USE nk_next nk_sleep(nk_job *job, nk_duration duration, nk_step *then);
 
 /* Code that may block. It runs on a worker thread, and may use `job` for nk_stopping alone. */
 typedef nk_error *nk_blocking(nk_job *job, void *state);
 /* Waits as nk_join does. */
-NK_MUST_USE nk_next nk_work(nk_job *job, nk_blocking *work, nk_step *then);
+NK_API NK_MUST_USE nk_next nk_work(nk_job *job, nk_blocking *work, nk_step *then);
 /* Whether blocking code should give up early. */
-bool nk_stopping(const nk_job *job);
+NK_API bool nk_stopping(const nk_job *job);
 
 /* Ends the job's nk_sleep, or its next one if it is not asleep. */
-void nk_wake(nk_job *job);
+NK_API void nk_wake(nk_job *job);
 
 /* These shape the wait that ends the same step. */
 
 /* Goes to `rescue` if the wait ends in an error or a cancellation. A cancelled job stays so. */
-void nk_catch(nk_job *job, nk_step *rescue);
+NK_API void nk_catch(nk_job *job, nk_step *rescue);
 /* After `limit`, nk_run cancels its child and nk_abandon leaves it. The wait fails with "deadline".
  * Other waits ignore the limit. */
-void nk_within(nk_job *job, nk_duration limit);
+NK_API void nk_within(nk_job *job, nk_duration limit);
 
 /* These read the wait that led to this step. */
 
-void *nk_value(const nk_job *job);
-void *nk_branch_value(const nk_job *job, size_t index);
+NK_API void *nk_value(const nk_job *job);
+NK_API void *nk_branch_value(const nk_job *job, size_t index);
 /* In a rescue step, hands over the error. An error that is not taken is freed. */
-nk_error *nk_take_error(nk_job *job);
+NK_API nk_error *nk_take_error(nk_job *job);
 
 /* Children and cancellation */
 
 /* Starts a child alongside the body. If the child fails, the job does when it ends. */
-void nk_spawn(nk_job *job, nk_job *child);
-void nk_cancel(nk_job *job);
-bool nk_cancelled(const nk_job *job);
+NK_API void nk_spawn(nk_job *job, nk_job *child);
+NK_API void nk_cancel(nk_job *job);
+NK_API bool nk_cancelled(const nk_job *job);
 /* Between these two, or until the body ends, a cancellation is held back. They nest. */
-void nk_shield(nk_job *job);
-void nk_unshield(nk_job *job);
+NK_API void nk_shield(nk_job *job);
+NK_API void nk_unshield(nk_job *job);
 
 /* Cleanup */
 
@@ -113,22 +152,28 @@ typedef uint64_t nk_token;
 /* Registers `cleanup` for the value of the coming wait as it arrives, so no cancellation can come
  * between them. With nk_run_all it covers each branch's value. A NULL value needs no cleanup.
  * `cleanup` has to outlive the job and any child that it abandons. */
-void nk_on_value(nk_job *job, nk_when when, const nk_cleanup *cleanup);
+NK_API void nk_on_value(nk_job *job, nk_when when, const nk_cleanup *cleanup);
 /* Sets memory aside for one nk_register. Call it before the resource exists. */
-NK_MUST_USE bool nk_reserve(nk_job *job);
+NK_API NK_MUST_USE bool nk_reserve(nk_job *job);
 /* Cannot fail after nk_reserve. Otherwise it may give zero: the resource is then still yours. */
-nk_token nk_register(nk_job *job, nk_when when, const nk_cleanup *cleanup, void *resource);
+NK_API nk_token nk_register(nk_job *job, nk_when when, const nk_cleanup *cleanup, void *resource);
 /* Both take a registration back without running any of it, and say whether there was one. They
  * look in `job` and then in its ancestors. */
-bool nk_unregister(nk_job *job, nk_token token);
-bool nk_disown(nk_job *job, const void *resource);
+NK_API bool nk_unregister(nk_job *job, nk_token token);
+NK_API bool nk_disown(nk_job *job, const void *resource);
 /* Runs a registered resource's cleanup and drop now, and waits as nk_join does. The resource is
  * gone even if that fails. */
-NK_MUST_USE nk_next nk_close(nk_job *job, void *resource, nk_step *then);
+NK_API NK_MUST_USE nk_next nk_close(nk_job *job, void *resource, nk_step *then);
 
 /* Diagnosis */
 
 typedef void nk_panic_hook(const char *message);
 /* Sets the process's one hook, or removes it with NULL. Any thread. It is called, and waited for,
  * when a job is poisoned or a drain expires. A panic inside it aborts the process. */
-void nk_set_panic_hook(nk_panic_hook *hook);
+NK_API void nk_set_panic_hook(nk_panic_hook *hook);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
