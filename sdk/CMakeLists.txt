@@ -1,6 +1,7 @@
 # The library's objects. Tests link these, to reach what libnk hides.
 add_library(nk_internal OBJECT
-    base/bytes.c base/error.c base/hash.c base/memory.c base/receipt.c base/text.c
+    base/bytes.c base/error.c base/hash.c base/memory.c base/options.c
+    base/receipt.c base/text.c
     http/exchange.c http/feed.c
     store/open.c store/reply.c
     source/content.c
@@ -9,7 +10,7 @@ add_library(nk_internal OBJECT
     protocol/record.c protocol/request.c protocol/staging.c protocol/status.c protocol/transfer.c
     protocol/upload.c protocol/verdict.c
     client/client.c client/handle.c client/jobs.c client/mailbox.c client/op.c
-    client/options.c client/reconcile.c client/upload.c)
+    client/reconcile.c client/upload.c)
 add_subdirectory(runtime)
 add_subdirectory(store/dir)
 add_subdirectory(store/s3)

@@ -100,6 +100,9 @@ NK_API const char *nk_action_name(nk_action action);
 /* A store, with the threads and connections that serve it. Share one across a process. */
 typedef struct nk_client nk_client;
 
+struct nk_s3_options;
+struct nk_object_options;
+
 typedef struct nk_client_options {
     size_t size;
     /* How long close waits for parked cleanup. Default: 30 s. */
@@ -110,6 +113,13 @@ typedef struct nk_client_options {
     void *context;
     /* Hears of each hand-over, parking and late value in the runtime, on the same terms. */
     void (*on_debug)(void *context, const char *message);
+    /* See nk/s3.h. Default: what the AWS tools would use. */
+    const struct nk_s3_options *s3;
+    /* Another store to keep the records in. All who share a key must name the same pair of stores.
+     * Default: the store itself. */
+    const char *ledger;
+    /* How often a request is tried. 1 turns retries off. Default: 8. */
+    unsigned max_attempts;
 } nk_client_options;
 #define NK_CLIENT_OPTIONS_INIT .size = sizeof(nk_client_options)
 
@@ -207,6 +217,8 @@ typedef struct nk_request {
     /* nk_upload ignores these two: when it returns, no callback runs or will. */
     nk_on_ready *on_ready;
     nk_on_free *on_free;
+    /* Content type, metadata, encryption and the like: see nk/s3.h. */
+    const struct nk_object_options *object;
 } nk_request;
 #define NK_REQUEST_INIT .size = sizeof(nk_request)
 

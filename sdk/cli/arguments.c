@@ -48,6 +48,10 @@ static const option options[] = {
      "when to stop and report (default: never)"},
     {"cleanup-deadline", "TIME", DURATION, AT(cleanup_deadline), ANY_VERB, 0,
      "how long cleanup may take after the result (default: 30s)"},
+    {"max-attempts", "N", COUNT, AT(max_attempts), ANY_VERB, 0,
+     "how often a request is tried; 1 turns retries off (default: 8)"},
+    {"ledger", "STORE", TEXT, AT(ledger), ANY_VERB, 0,
+     "where the records are kept (default: $NK_LEDGER, or in the store)"},
     {"json", "", FLAG, AT(json), ANY_VERB, 0, "print the result as one line of JSON"},
     {"help", "", FLAG, AT(help), ANY_VERB, 0, "print this help"},
 };
@@ -148,9 +152,15 @@ static bool check_complete(const verb *action, const arguments *given)
     return true;
 }
 
+static const char *variable(const char *name)
+{
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
 bool parse_arguments(const verb *action, char **words, arguments *given)
 {
-    *given = (arguments){.store = getenv("NK_STORE")};
+    *given = (arguments){.store = variable("NK_STORE"), .ledger = variable("NK_LEDGER")};
     parser self = {.action = action, .words = words, .given = given};
     bool only_operands = false;
     for (const char *word; (word = *self.words);) {

@@ -12,10 +12,10 @@ typedef enum verb_id {
 
 typedef struct arguments {
     const char *operand;
-    const char *store, *key, *name, *if_match;
+    const char *store, *ledger, *key, *name, *if_match;
     bool overwrite, fence, json, help;
     uint64_t part_size;
-    unsigned concurrency;
+    unsigned concurrency, max_attempts;
     nk_duration lease, deadline, cleanup_deadline;
 } arguments;
 

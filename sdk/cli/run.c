@@ -32,8 +32,13 @@ static void wait_for_result(run *self, nk_op *op)
 
 static nk_error *perform(run *self, errand task)
 {
-    nk_client_options options = {NK_CLIENT_OPTIONS_INIT, .on_error = on_parked_error,
-                                 .cleanup_deadline = self->given->cleanup_deadline};
+    nk_client_options options = {
+        NK_CLIENT_OPTIONS_INIT,
+        .on_error = on_parked_error,
+        .cleanup_deadline = self->given->cleanup_deadline,
+        .ledger = self->given->ledger,
+        .max_attempts = self->given->max_attempts,
+    };
     NK_AUTO nk_op *op = NULL;
     nk_error *error = nk_client_open(&self->client, self->given->store, &options);
     if (!error)

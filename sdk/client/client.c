@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "client/options.h"
+#include "base/options.h"
 #include "runtime/system.h"
 
 enum {
@@ -24,10 +24,34 @@ nk_error *nk_check_may_wait(const char *call)
 
 static void free_client(nk_client *client)
 {
-    if (client->backend.store)
-        client->backend.store->close(client->backend.store);
+    const nk_backend *backend = &client->backend;
+    if (backend->ledger && backend->ledger != backend->store)
+        backend->ledger->close(backend->ledger);
+    if (backend->store)
+        backend->store->close(backend->store);
     nk_mailbox_close(&client->mailbox);
     nk_free(client);
+}
+
+static nk_error *open_backend(nk_backend *backend, const char *store,
+                              const nk_client_options *options)
+{
+    backend->max_attempts = options->max_attempts;
+    nk_error *error = nk_store_open(&backend->store, store, options->s3);
+    if (error)
+        return error;
+    if (!options->ledger) {
+        backend->ledger = backend->store;
+        return NULL;
+    }
+    error = nk_store_open(&backend->ledger, options->ledger, options->s3);
+    if (error)
+        return nk_error_prefix(error, "cannot open the ledger");
+    /* The proof that conditions are enforced is made in the ledger, and has to speak for both. */
+    if (backend->ledger->call != backend->store->call)
+        return nk_errorf(NK_INVALID_OPTION, "the ledger %s and the store %s are not of one kind",
+                         backend->ledger->label, backend->store->label);
+    return NULL;
 }
 
 static nk_error *set_up(nk_client *client, const char *store, const nk_client_options *options)
@@ -37,7 +61,7 @@ static nk_error *set_up(nk_client *client, const char *store, const nk_client_op
     nk_hooks hooks = {options->on_error, options->on_debug, options->context};
     nk_error *error = nk_mailbox_open(&client->mailbox);
     if (!error)
-        error = nk_store_open(&client->backend.store, store);
+        error = open_backend(&client->backend, store, options);
     return error ? error : nk_system_open(&client->loop, hooks);
 }
 

@@ -1,8 +1,8 @@
 /* Where callers' jobs meet operations: a job as an operation, and an operation as a job. */
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/options.h"
 #include "client/op.h"
-#include "client/options.h"
 #include "runtime/root.h"
 
 nk_error *nk_job_error(nk_kind kind, const char *format, ...)

@@ -2,8 +2,8 @@
 #include "protocol/reconcile.h"
 
 #include "base/error.h"
+#include "base/options.h"
 #include "client/op.h"
-#include "client/options.h"
 #include "protocol/status.h"
 
 static nk_error *verdict(void *reconciler, nk_error **cause, void **value)

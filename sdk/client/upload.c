@@ -2,9 +2,9 @@
 #include "protocol/upload.h"
 
 #include "base/error.h"
+#include "base/options.h"
 #include "base/receipt.h"
 #include "client/op.h"
-#include "client/options.h"
 
 static nk_error *verdict(void *uploader, nk_error **cause, void **value)
 {

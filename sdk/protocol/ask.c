@@ -10,6 +10,11 @@ enum {
     MAX_ATTEMPTS_UNREACHED = 3,
     FIRST_DELAY_MS = 100,
     MAX_DELAY_MS = 4000,
+    MAX_RETRY_AFTER_MS = 60 * 1000,
+    /* The budget: 500 retries in a row, and then one for every 5 answers. Without it, a client with
+     * many operations would multiply its load on a store that is already failing. */
+    RETRY_COST = 5,
+    MAX_RETRY_DEBT = 500 * RETRY_COST,
 };
 
 static const char *const phases[] = {
@@ -30,21 +35,28 @@ bool nk_ask_failed(const nk_ask *ask)
     return nk_ask_answer(ask) == NK_TRANSIENT || nk_ask_answer(ask) == NK_REFUSED;
 }
 
-bool nk_may_retry(const nk_backend *backend, unsigned attempts)
+bool nk_take_retry(nk_backend *backend, unsigned attempts)
 {
-    return attempts < (backend->reached ? MAX_ATTEMPTS : MAX_ATTEMPTS_UNREACHED);
+    unsigned usual = backend->reached ? MAX_ATTEMPTS : MAX_ATTEMPTS_UNREACHED;
+    if (attempts >= (backend->max_attempts ? backend->max_attempts : usual) ||
+        backend->retry_debt + RETRY_COST > MAX_RETRY_DEBT)
+        return false;
+    backend->retry_debt += RETRY_COST;
+    return true;
 }
 
-nk_next nk_back_off(nk_job *job, unsigned attempts, nk_step *then)
+nk_next nk_back_off(nk_job *job, unsigned attempts, nk_millis at_least, nk_step *then)
 {
     nk_millis delay = (nk_millis)FIRST_DELAY_MS << NK_MIN(attempts - 1, 16);
-    return nk_sleep(job, nk_loop_jitter(nk_job_loop(job), NK_MIN(delay, MAX_DELAY_MS)), then);
+    delay = nk_loop_jitter(nk_job_loop(job), NK_MIN(delay, MAX_DELAY_MS));
+    return nk_sleep(job, delay + NK_MIN(at_least, MAX_RETRY_AFTER_MS), then);
 }
 
 nk_error *nk_ask_take_error(nk_ask *ask, unsigned attempts)
 {
     nk_error *error = nk_error_move(&ask->call.reply.error);
     nk_error_set_phase(error, phases[ask->call.verb], attempts);
+    nk_error_set_retry_after(error, ask->call.reply.retry_after);
     return error;
 }
 
@@ -57,6 +69,8 @@ static void note_fate(nk_ask *ask)
 {
     ask->in_doubt |= ask->call.reply.fate == NK_IN_DOUBT;
     ask->backend->reached |= ask->call.reply.fate != NK_NOT_SENT;
+    if (nk_ask_answer(ask) != NK_TRANSIENT && ask->backend->retry_debt > 0)
+        ask->backend->retry_debt--;
 }
 
 static nk_next interrupted(nk_job *job, void *state)
@@ -67,7 +81,8 @@ static nk_next interrupted(nk_job *job, void *state)
 
 static nk_next send_call(nk_job *job, nk_ask *ask, nk_step *then)
 {
-    nk_store *store = ask->backend->store;
+    bool on_record = ask->call.verb == NK_READ || ask->call.verb == NK_SWAP;
+    nk_store *store = on_record ? ask->backend->ledger : ask->backend->store;
     nk_ask_clear(ask);
     ask->attempts++;
     nk_catch(job, interrupted);
@@ -85,8 +100,8 @@ static nk_next tried_patiently(nk_job *job, void *state)
 {
     nk_ask *ask = state;
     note_fate(ask);
-    if (nk_ask_answer(ask) == NK_TRANSIENT && nk_may_retry(ask->backend, ask->attempts))
-        return nk_back_off(job, ask->attempts, try_patiently);
+    if (nk_ask_answer(ask) == NK_TRANSIENT && nk_take_retry(ask->backend, ask->attempts))
+        return nk_back_off(job, ask->attempts, ask->call.reply.retry_after, try_patiently);
     return nk_ask_failed(ask) ? nk_fail(job, nk_ask_take_error(ask, ask->attempts)) : nk_done(job);
 }
 

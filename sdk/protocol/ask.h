@@ -6,8 +6,11 @@
 /* What all operations on one client share. */
 typedef struct nk_backend {
     nk_store *store;
-    bool reached; /* Some request has left this process. */
-    bool proven;  /* The store enforces conditions. */
+    nk_store *ledger;      /* Holds the records. It may be the store. */
+    unsigned max_attempts; /* Zero for the default. */
+    unsigned retry_debt;   /* Retries add to it and answers pay it off. */
+    bool reached;          /* Some request has left this process. */
+    bool proven;           /* The store and the ledger enforce conditions. */
 } nk_backend;
 
 typedef struct nk_ask {
@@ -33,6 +36,8 @@ static inline nk_answer nk_ask_answer(const nk_ask *ask)
 /* For callers with a retry loop of their own, which count its `attempts`. */
 
 bool nk_ask_failed(const nk_ask *ask);
-bool nk_may_retry(const nk_backend *backend, unsigned attempts);
-NK_MUST_USE nk_next nk_back_off(nk_job *job, unsigned attempts, nk_step *then);
+/* Whether there is an attempt left, and room in the client's budget, which this then spends. */
+bool nk_take_retry(nk_backend *backend, unsigned attempts);
+/* Waits for `at_least` too, which is what the store asked for. */
+NK_MUST_USE nk_next nk_back_off(nk_job *job, unsigned attempts, nk_millis at_least, nk_step *then);
 nk_error *nk_ask_take_error(nk_ask *ask, unsigned attempts);

@@ -76,6 +76,7 @@ static nk_next claim(nk_job *job, void *state)
         .upload_id = self->staging->upload_id,
         .owner = uploader->owner,
         .condition = nk_uploader_condition(uploader),
+        .attributes = uploader->attributes_digest,
         .size = self->parts.size,
         .part_size = self->parts.part_size,
         .lease = uploader->lease,
@@ -166,7 +167,8 @@ static nk_next look_early(nk_job *job, void *state)
 static nk_next create(nk_job *job, void *state)
 {
     nk_attempt *self = state;
-    nk_job *creation = nk_staging_create(backend_of(self), self->uploader->name, ++self->creates);
+    nk_job *creation = nk_staging_create(backend_of(self), self->uploader->name,
+                                         self->uploader->attributes, ++self->creates);
     nk_on_value(job, NK_DISPOSE, &nk_staging_cleanup);
     nk_catch(job, create_failed);
     return nk_abandon(job, creation, created);
@@ -176,10 +178,12 @@ static nk_next create_failed(nk_job *job, void *state)
 {
     nk_attempt *self = state;
     nk_error *error = nk_take_error(job);
-    if (!nk_error_is(error, NK_STORE_UNREACHABLE) || !nk_may_retry(backend_of(self), self->creates))
+    if (!nk_error_is(error, NK_STORE_UNREACHABLE) ||
+        !nk_take_retry(backend_of(self), self->creates))
         return nk_fail(job, error);
+    nk_millis at_least = nk_error_retry_after(error);
     nk_error_free(error);
-    return nk_back_off(job, self->creates, create);
+    return nk_back_off(job, self->creates, at_least, create);
 }
 
 static nk_next created(nk_job *job, void *state)

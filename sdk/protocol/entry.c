@@ -75,7 +75,7 @@ static void move_on(nk_job *job, nk_entry *entry, nk_record *record, nk_reply *r
 static nk_next fail_on_record(nk_job *job, const nk_entry *entry, nk_error *error)
 {
     return nk_fail(job, nk_error_prefix(error, "cannot use the record of key \"%s\" (%s in %s)",
-                                        entry->key, entry->path, entry->backend->store->label));
+                                        entry->key, entry->path, entry->backend->ledger->label));
 }
 
 /* Reading */

@@ -140,9 +140,9 @@ static nk_next retry(nk_job *job, finishing *self)
 {
     nk_answer answer = nk_ask_answer(&self->completion);
     if (answer == NK_REFUSED || answer == NK_BAD_PART ||
-        !nk_may_retry(self->entry->backend, self->attempts))
+        !nk_take_retry(self->entry->backend, self->attempts))
         return report_unless_settled(job, self, why_not_completed(self));
-    return nk_back_off(job, self->attempts, complete);
+    return nk_back_off(job, self->attempts, self->completion.call.reply.retry_after, complete);
 }
 
 /* The steps, in order */

@@ -22,7 +22,7 @@ static nk_next refuse(nk_job *job, const proof *self, const char *header)
 {
     return nk_fail(job, nk_errorf(NK_STORE_UNSUPPORTED,
                                   "%s ignores %s on writes, so it cannot keep a key to one upload",
-                                  self->backend->store->label, header));
+                                  self->backend->ledger->label, header));
 }
 
 static nk_step create, created, replaced;

@@ -213,12 +213,12 @@ nk_error *nk_record_next(nk_record *next, const nk_record *current, json_t *chan
 
 json_t *nk_change_claim(const nk_claim *claim)
 {
-    return json_pack("{ss ss ss ss ss sb ss? sI sI sI sn}", "state", state_words[NK_INCOMPLETE],
+    return json_pack("{ss ss ss ss ss sb ss? ss? sI sI sI sn}", "state", state_words[NK_INCOMPLETE],
                      "name", claim->name, "operation_id", claim->operation_id, "upload_id",
                      claim->upload_id, "owner", claim->owner, "overwrite",
-                     claim->condition.overwrite, "if_match", claim->condition.if_match, "size",
-                     (json_int_t)claim->size, "part_size", (json_int_t)claim->part_size, "lease_ms",
-                     (json_int_t)claim->lease, "parts");
+                     claim->condition.overwrite, "if_match", claim->condition.if_match,
+                     "attributes", claim->attributes, "size", (json_int_t)claim->size, "part_size",
+                     (json_int_t)claim->part_size, "lease_ms", (json_int_t)claim->lease, "parts");
 }
 
 json_t *nk_change_heartbeat(void)

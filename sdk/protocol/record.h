@@ -34,6 +34,7 @@ void nk_record_clear(nk_record *record);
 typedef struct nk_claim {
     const char *name, *operation_id, *upload_id, *owner;
     nk_condition condition;
+    const char *attributes; /* Their digest, or NULL. */
     uint64_t size, part_size;
     nk_duration lease;
 } nk_claim;

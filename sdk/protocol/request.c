@@ -6,6 +6,7 @@
 #include "protocol/names.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum {
     DEFAULT_PART_SIZE = 8 * 1024 * 1024,
@@ -27,6 +28,23 @@ static nk_error *take_destination(nk_uploader *self, const nk_store *store,
         return nk_no_memory();
     self->overwrite = request->overwrite;
     return request->if_match ? nk_copy_etag(&self->if_match, request->if_match) : NULL;
+}
+
+static nk_error *take_attributes(nk_uploader *self, const nk_store *store,
+                                 const nk_request *request)
+{
+    if (!request->object)
+        return NULL;
+    if (!store->describe)
+        return nk_errorf(NK_INVALID_OPTION,
+                         "%s keeps only an object's bytes, so it takes no object options",
+                         store->label);
+    nk_error *error = store->describe(store, request->object, &self->attributes);
+    if (error || !self->attributes)
+        return error;
+    char digest[NK_SHA256_HEX_SIZE];
+    bool hashed = nk_sha256_hex(self->attributes, strlen(self->attributes), digest);
+    return hashed && nk_set_string(&self->attributes_digest, digest) ? NULL : nk_no_memory();
 }
 
 static nk_error *take_tuning(nk_uploader *self, const nk_store *store, const nk_request *request)
@@ -58,6 +76,8 @@ nk_error *nk_uploader_new(nk_uploader **uploader, nk_backend *backend, const nk_
     if (!error)
         error = take_destination(self, backend->store, request);
     if (!error)
+        error = take_attributes(self, backend->store, request);
+    if (!error)
         error = take_tuning(self, backend->store, request);
     if (error)
         nk_uploader_free(self);
@@ -73,5 +93,7 @@ void nk_uploader_free(nk_uploader *uploader)
     nk_error_free(uploader->refusal);
     nk_free(uploader->name);
     nk_free(uploader->if_match);
+    nk_free(uploader->attributes);
+    nk_free(uploader->attributes_digest);
     nk_free(uploader);
 }

@@ -11,6 +11,7 @@ static void free_staging(void *resource)
         return;
     nk_ask_clear(&staging->ask);
     nk_free(staging->name);
+    nk_free(staging->attributes);
     nk_free(staging->upload_id);
     nk_free(staging);
 }
@@ -28,7 +29,8 @@ static nk_next create(nk_job *job, void *state)
 {
     nk_staging *staging = ((creating *)state)->staging;
     nk_loop_random_id(nk_job_loop(job), staging->operation_id);
-    nk_call call = {NK_CREATE, staging->name, .operation_id = staging->operation_id};
+    nk_call call = {NK_CREATE, staging->name, .operation_id = staging->operation_id,
+                    .attributes = staging->attributes};
     return nk_run(job, nk_ask_once(&staging->ask, staging->backend, call), created);
 }
 
@@ -49,10 +51,12 @@ static void drop_creating(void *state)
     free_staging(((creating *)state)->staging);
 }
 
-nk_job *nk_staging_create(nk_backend *backend, const char *name, unsigned attempt)
+nk_job *nk_staging_create(nk_backend *backend, const char *name, const char *attributes,
+                          unsigned attempt)
 {
     creating self = {nk_alloc(sizeof(nk_staging)), attempt};
-    if (!self.staging || !nk_set_string(&self.staging->name, name)) {
+    if (!self.staging || !nk_set_string(&self.staging->name, name) ||
+        !nk_set_string(&self.staging->attributes, attributes)) {
         free_staging(self.staging);
         return NULL;
     }

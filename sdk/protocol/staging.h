@@ -7,7 +7,7 @@
 /* It owns its strings, because a late one outlives the upload that asked for it. */
 typedef struct nk_staging {
     nk_backend *backend;
-    char *name, *upload_id;
+    char *name, *attributes, *upload_id;
     char operation_id[NK_ID_SIZE];
     nk_ask ask;
 
@@ -18,7 +18,8 @@ typedef struct nk_staging {
 } nk_staging;
 
 /* One attempt at Create, fit to be abandoned. Its value is an nk_staging. */
-nk_job *nk_staging_create(nk_backend *backend, const char *name, unsigned attempt);
+nk_job *nk_staging_create(nk_backend *backend, const char *name, const char *attributes,
+                          unsigned attempt);
 /* Gives the claim up, and then aborts. */
 extern const nk_cleanup nk_staging_cleanup;
 

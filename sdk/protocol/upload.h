@@ -15,6 +15,7 @@ typedef enum nk_likeness {
 typedef struct nk_uploader {
     char *name, *if_match;
     bool overwrite;
+    char *attributes, *attributes_digest; /* NULL without object options. */
     uint64_t part_size;
     unsigned concurrency;
     nk_duration lease;

@@ -7,12 +7,12 @@
 #include <string.h>
 #include <strings.h>
 
-nk_error *nk_store_open(nk_store **store, const char *location)
+nk_error *nk_store_open(nk_store **store, const char *location, const struct nk_s3_options *s3)
 {
     if (!location || !*location)
         return nk_errorf(NK_INVALID_OPTION, "the store is empty: give s3://bucket or a directory");
     if (strncasecmp(location, "s3:", strlen("s3:")) == 0)
-        return nk_s3_open(store, location);
+        return nk_s3_open(store, location, s3);
     /* Only the scheme is quoted, because the rest of a URL can hold a password. */
     size_t scheme = strcspn(location, ":/");
     if (nk_starts_with(location + scheme, "://"))

@@ -13,7 +13,7 @@ typedef enum nk_verb {
     NK_READ,
     /* name, body, condition (never overwrite) -> etag. NK_CONDITION_FAILED. */
     NK_SWAP,
-    /* name, operation_id -> upload_id. */
+    /* name, operation_id, attributes -> upload_id. */
     NK_CREATE,
     /* name, upload_id, part_number, span -> etag, digest. NK_MISSING if the upload is gone. */
     NK_SEND_PART,
@@ -69,7 +69,8 @@ typedef struct nk_reply {
     char *etag, *version_id, *upload_id, *body;
     nk_sha256 digest;
     nk_millis age; /* Since the last write, by the store's clock. Never too high; 0 if unknown. */
-    bool ours;     /* The object is the one that this upload published. */
+    nk_millis retry_after; /* With NK_TRANSIENT: how long the store asked to be left alone. */
+    bool ours;             /* The object is the one that this upload published. */
 } nk_reply;
 
 typedef struct nk_call {
@@ -82,6 +83,7 @@ typedef struct nk_call {
     nk_span span;
     const nk_part *parts;
     size_t part_count;
+    const char *attributes; /* From the store's `describe`, or NULL. */
     nk_reply reply;
 } nk_call;
 
@@ -93,6 +95,10 @@ struct nk_store {
     nk_job *(*call)(nk_store *store, nk_call *call);
     /* Refuses a name that this store cannot hold, beyond nk_check_name. No I/O; any thread. */
     nk_error *(*check_name)(const nk_store *store, const char *name);
+    /* Checks an object's options, and writes them as one string that is equal for equal options,
+     * or NULL if none is set. No I/O; any thread. NULL for a store that keeps only bytes. */
+    nk_error *(*describe)(const nk_store *store, const struct nk_object_options *options,
+                          char **attributes);
     void (*close)(nk_store *store);
 
     const char *label;                     /* For messages. */
@@ -101,6 +107,6 @@ struct nk_store {
 };
 
 /* `location` is "s3://bucket[/prefix]" or an existing directory. */
-nk_error *nk_store_open(nk_store **store, const char *location);
+nk_error *nk_store_open(nk_store **store, const char *location, const struct nk_s3_options *s3);
 
 void nk_reply_clear(nk_reply *reply);

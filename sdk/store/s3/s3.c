@@ -51,7 +51,7 @@ static void close_store(nk_store *base)
     nk_free(store);
 }
 
-nk_error *nk_s3_open(nk_store **store, const char *url)
+nk_error *nk_s3_open(nk_store **store, const char *url, const struct nk_s3_options *options)
 {
     *store = NULL;
     nk_s3_store *self = nk_alloc(sizeof *self);

@@ -21,7 +21,7 @@ static void expect_location(const char *url, const char *origin, const char *roo
 static void expect_refusal(const char *url, const char *reason, const char *cause)
 {
     nk_store *store;
-    nk_error *error = nk_s3_open(&store, url);
+    nk_error *error = nk_s3_open(&store, url, NULL);
     if (!error)
         fail_msg("%s was opened in spite of: %s", url, cause);
     assert_null(store);
@@ -151,7 +151,7 @@ static void credentials_must_be_whole_and_fit_for_a_header(void **state)
 static void the_prefix_counts_towards_a_names_length(void **state)
 {
     nk_store *store;
-    assert_null(nk_s3_open(&store, "s3://bucket/abc"));
+    assert_null(nk_s3_open(&store, "s3://bucket/abc", NULL));
     char name[1022] = {0};
     memset(name, 'x', 1020);
     assert_null(store->check_name(store, name));

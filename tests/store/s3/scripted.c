@@ -165,7 +165,7 @@ void play(scene *self)
 {
     stage set = {
         .scene = self, .listener = bind_endpoint(), .begin.run = begin, .cancel.run = cancel};
-    self->failure = nk_s3_open(&set.store, "s3://bucket/prefix");
+    self->failure = nk_s3_open(&set.store, "s3://bucket/prefix", NULL);
     if (!self->failure) {
         run_call(&set);
         set.store->close(set.store);

@@ -1,4 +1,4 @@
-#include "client/options.h"
+#include "base/options.h"
 
 #include "base/error.h"
 #include "base/memory.h"
