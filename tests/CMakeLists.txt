@@ -9,6 +9,7 @@ function(nk_test name)
     add_test(NAME ${name} COMMAND ${name})
 endfunction()
 
+add_subdirectory(support)
 add_subdirectory(runtime)
 add_subdirectory(store/dir)
 add_subdirectory(store/s3)

@@ -1,0 +1,190 @@
+/* libcurl 7.88 signs a query as it is written, so each one here is in canonical form: sorted,
+ * encoded, and with "=" after every name. */
+#include "support/bucket.h"
+
+#include "support/process.h"
+
+#include <curl/curl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+
+typedef struct exchange {
+    const char *method, *name, *query, *content, *header;
+    bool may_be_missing;
+    long status;
+    char *reply; /* The body, or for HEAD the headers. */
+    size_t size;
+} exchange;
+
+static const char *encoded(const char *string)
+{
+    return defer(curl_free, curl_easy_escape(NULL, string, 0));
+}
+
+static const char *encoded_path(const char *name)
+{
+    const char *slash = strchr(name, '/');
+    if (!slash)
+        return encoded(name);
+    return text("%s/%s", encoded(text("%.*s", (int)(slash - name), name)), encoded_path(slash + 1));
+}
+
+static CURLcode transfer(const char *url, exchange *call)
+{
+    CURL *curl = curl_easy_init();
+    FILE *reply = open_memstream(&call->reply, &call->size);
+    struct curl_slist *headers = curl_slist_append(NULL, "x-amz-content-sha256: UNSIGNED-PAYLOAD");
+    require(curl && reply && headers);
+    if (call->header)
+        require(curl_slist_append(headers, call->header));
+    curl_easy_setopt(curl, CURLOPT_URL, url);
+    curl_easy_setopt(curl, CURLOPT_PROXY, "");
+    curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, call->method);
+    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
+    curl_easy_setopt(curl, CURLOPT_AWS_SIGV4, "aws:amz:" TEST_REGION ":s3");
+    curl_easy_setopt(curl, CURLOPT_USERPWD, TEST_ACCESS_KEY ":" TEST_SECRET_KEY);
+    curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)PATIENCE_MS);
+    curl_easy_setopt(curl, CURLOPT_WRITEDATA, reply);
+    if (call->content)
+        curl_easy_setopt(curl, CURLOPT_POSTFIELDS, call->content);
+    if (equal(call->method, "HEAD")) {
+        curl_easy_setopt(curl, CURLOPT_NOBODY, 1L);
+        curl_easy_setopt(curl, CURLOPT_HEADERDATA, reply);
+    }
+    CURLcode result = curl_easy_perform(curl);
+    curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &call->status);
+    curl_easy_cleanup(curl);
+    curl_slist_free_all(headers);
+    fclose(reply);
+    defer(free, call->reply);
+    return result;
+}
+
+/* The reply, or NULL for a 404 that the call allows. */
+static char *perform(const bucket *bucket, exchange *call)
+{
+    const char *url = text("http://127.0.0.1:%d/%s/%s%s", bucket->port, bucket->name,
+                           call->name ? encoded_path(call->name) : "",
+                           call->query ? text("?%s", call->query) : "");
+    CURLcode result = transfer(url, call);
+    check(result == CURLE_OK, "%s %s: %s", call->method, url, curl_easy_strerror(result));
+    if (call->status == 404 && call->may_be_missing)
+        return NULL;
+    check(call->status / 100 == 2, "%s %s: %ld %s", call->method, url, call->status, call->reply);
+    return call->reply;
+}
+
+/* The text of each element with this tag. */
+static words elements(const char *xml, const char *tag)
+{
+    const char *open = text("<%s>", tag), *close = text("</%s>", tag);
+    words found = concatenate(NULL, NULL);
+    while ((xml = strstr(xml, open))) {
+        xml += strlen(open);
+        const char *end = strstr(xml, close);
+        require(end);
+        found = concatenate(found, WORDS(text("%.*s", (int)(end - xml), xml)));
+    }
+    return found;
+}
+
+static void delete_bucket(void *bucket)
+{
+    perform(bucket, &(exchange){"DELETE", .header = "x-minio-force-delete: true"});
+}
+
+const bucket *bucket_create(int port)
+{
+    unsigned long long id = 0;
+    require(getrandom(&id, sizeof id, 0) == sizeof id);
+    bucket *created = allocate(sizeof *created);
+    *created = (bucket){port, text("nk-test-%016llx", id)};
+    perform(created, &(exchange){"PUT", .content = ""});
+    return defer(delete_bucket, created);
+}
+
+void bucket_enable_versioning(const bucket *bucket)
+{
+    const char *xml = "<VersioningConfiguration><Status>Enabled</Status></VersioningConfiguration>";
+    perform(bucket, &(exchange){"PUT", .query = "versioning=", .content = xml});
+}
+
+char *bucket_get(const bucket *bucket, const char *name, size_t *size)
+{
+    exchange call = {"GET", name, .may_be_missing = true};
+    char *content = perform(bucket, &call);
+    if (size)
+        *size = call.size;
+    return content;
+}
+
+void bucket_put(const bucket *bucket, const char *name, const char *content)
+{
+    perform(bucket, &(exchange){"PUT", name, .content = content,
+                                .header = "Content-Type: application/octet-stream"});
+}
+
+void bucket_delete(const bucket *bucket, const char *name)
+{
+    perform(bucket, &(exchange){"DELETE", .name = name});
+}
+
+const char *bucket_header(const bucket *bucket, const char *name, const char *header)
+{
+    const char *headers = perform(bucket, &(exchange){"HEAD", .name = name});
+    const char *label = text("\n%s: ", header);
+    const char *value = strcasestr(headers, label);
+    if (!value)
+        return NULL;
+    value += strlen(label);
+    value += *value == '"';
+    return text("%.*s", (int)strcspn(value, "\"\r"), value);
+}
+
+const char *bucket_list(const bucket *bucket)
+{
+    const char *xml = perform(bucket, &(exchange){"GET", .query = "encoding-type=url&list-type=2"});
+    const char *listing = "";
+    for (words name = elements(xml, "Key"); *name; name++)
+        listing = text("%s%s\n", listing, *name);
+    return listing;
+}
+
+/* Every name that begins with `name` counts, which can only make a check stricter. */
+size_t bucket_count_versions(const bucket *bucket, const char *name)
+{
+    const char *query = text("prefix=%s&versions=", encoded(name));
+    return count_words(elements(perform(bucket, &(exchange){"GET", .query = query}), "Version"));
+}
+
+static words upload_queries(const bucket *bucket, const char *name)
+{
+    const char *query = text("prefix=%s&uploads=", encoded(name));
+    words queries = concatenate(NULL, NULL);
+    for (words id = elements(perform(bucket, &(exchange){"GET", .query = query}), "UploadId"); *id;
+         id++)
+        queries = concatenate(queries, WORDS(text("uploadId=%s", encoded(*id))));
+    return queries;
+}
+
+size_t bucket_count_uploads(const bucket *bucket, const char *name)
+{
+    return count_words(upload_queries(bucket, name));
+}
+
+size_t bucket_count_parts(const bucket *bucket, const char *name)
+{
+    size_t count = 0;
+    for (words query = upload_queries(bucket, name); *query; query++)
+        count += count_words(
+            elements(perform(bucket, &(exchange){"GET", name, .query = *query}), "Part"));
+    return count;
+}
+
+void bucket_abort_uploads(const bucket *bucket, const char *name)
+{
+    for (words query = upload_queries(bucket, name); *query; query++)
+        perform(bucket, &(exchange){"DELETE", name, .query = *query});
+}

@@ -1,0 +1,34 @@
+/* A bucket on a loopback MinIO, seen through libcurl's own signing and none of nk's code. */
+#pragma once
+
+#include "support/scope.h"
+
+/* scripts/minio.sh has the same credentials. */
+#define TEST_ACCESS_KEY "nk-test"
+#define TEST_SECRET_KEY "nk-test-secret"
+#define TEST_REGION "us-east-1"
+
+typedef struct bucket {
+    int port;
+    const char *name;
+} bucket;
+
+/* It is deleted when the test ends. */
+const bucket *bucket_create(int port);
+void bucket_enable_versioning(const bucket *bucket);
+
+/* As read_file. */
+char *bucket_get(const bucket *bucket, const char *name, size_t *size);
+void bucket_put(const bucket *bucket, const char *name, const char *content);
+void bucket_delete(const bucket *bucket, const char *name);
+/* A header of the answer to HEAD, without quotes around it, or NULL. */
+const char *bucket_header(const bucket *bucket, const char *name, const char *header);
+/* The names of all objects, percent-encoded, each followed by a newline. */
+const char *bucket_list(const bucket *bucket);
+
+/* Delete markers do not count. */
+size_t bucket_count_versions(const bucket *bucket, const char *name);
+size_t bucket_count_uploads(const bucket *bucket, const char *name);
+/* The parts of all open uploads to the name. */
+size_t bucket_count_parts(const bucket *bucket, const char *name);
+void bucket_abort_uploads(const bucket *bucket, const char *name);

@@ -1,0 +1,87 @@
+/* A fresh store for each test, and a view of it that uses none of nk's code.
+ *
+ * S3 is the MinIO on the loopback port NK_TEST_MINIO_PORT, which scripts/test starts. Without it
+ * the S3 tests skip. The environment is set so that neither the test nor its children can reach
+ * any other endpoint. */
+#pragma once
+
+#include "support/bucket.h"
+#include "support/files.h"
+#include "support/process.h"
+
+#include <jansson.h>
+
+typedef enum store_kind {
+    DIRECTORY,
+    S3, /* With versioning, so that a second publication cannot hide the first. */
+    S3_UNVERSIONED,
+    S3_IGNORING_CONDITIONS, /* The old MinIO on NK_TEST_OLD_MINIO_PORT. */
+} store_kind;
+
+typedef struct fixture {
+    const char *url;      /* What nk calls the store. */
+    const bucket *bucket; /* NULL for a directory. */
+    int port;             /* Where clients find S3: not the bucket's own port behind a proxy. */
+} fixture;
+
+const fixture *fixture_create(store_kind kind);
+/* A loopback port that refuses connections for as long as the test runs. */
+int closed_port(void);
+/* AWS_ENDPOINT_URL=... for a child. */
+const char *endpoint_setting(const fixture *store);
+/* Points clients that this process opens from now on at the store's endpoint. */
+void use_endpoint(const fixture *store);
+
+/* Entries for a cmocka table, made from a `void test(const fixture *store)`. */
+#define ON_DIRECTORY(test) FIXTURE_TEST(test, DIRECTORY, " (directory)")
+#define ON_S3(test) FIXTURE_TEST(test, S3, " (S3)")
+#define ON_BOTH(test) ON_DIRECTORY(test), ON_S3(test)
+#define FIXTURE_TEST(test, kind, suffix)                                                           \
+    {                                                                                              \
+#test suffix, fixture_run, NULL, scope_end, &(fixture_test)                                \
+        {                                                                                          \
+            test, kind                                                                             \
+        }                                                                                          \
+    }
+
+typedef struct fixture_test {
+    void (*run)(const fixture *store);
+    store_kind kind;
+} fixture_test;
+void fixture_run(void **state);
+
+/* The body of main. An argument selects tests by name, with * and ? as wildcards. */
+#define RUN_TESTS(tests, argv)                                                                     \
+    (cmocka_set_test_filter((argv)[1]), cmocka_run_group_tests(tests, NULL, NULL) != 0)
+
+/* As read_file. */
+char *store_get(const fixture *store, const char *name, size_t *size);
+void store_put(const fixture *store, const char *name, const char *content);
+void store_delete(const fixture *store, const char *name);
+/* Everything in the store, a name to a line. */
+const char *store_list(const fixture *store);
+/* A directory keeps one version at most. */
+size_t store_count_versions(const fixture *store, const char *name);
+/* Parts staged for the name. A directory counts each upload that has data, whatever its name. */
+size_t store_count_parts(const fixture *store, const char *name);
+/* Fetches an object with rclone, and returns the path of the copy. */
+const char *store_download(const fixture *store, const char *name);
+
+const char *record_name(const char *key);
+/* NULL if the key has no record. */
+json_t *record_read(const fixture *store, const char *key);
+void record_write(const fixture *store, const char *key, const json_t *record);
+/* The record's "state", or "none". */
+const char *record_state(const fixture *store, const char *key);
+
+/* NULL unless it is JSON. */
+json_t *parse_json(const char *string);
+/* NULL unless there is such a string. */
+const char *string_field(const json_t *object, const char *field);
+
+void assert_state(const fixture *store, const char *key, const char *state);
+void assert_holds(const fixture *store, const char *name, const char *path);
+/* One version, with the content of the file at `path`, and no parts left. */
+void assert_published_once(const fixture *store, const char *name, const char *path);
+/* No version, and no parts left. */
+void assert_unpublished(const fixture *store, const char *name);

@@ -1,0 +1,25 @@
+/* Uploads that are stopped at a chosen point, for the test to act meanwhile. */
+#pragma once
+
+#include "support/command.h"
+#include "support/proxy.h"
+
+/* It has claimed KEY and stored a part, for which it awaits the answer. Its heartbeat goes on. */
+typedef struct paused_upload {
+    process *command;
+    proxy *proxy;     /* On S3. */
+    const char *gate; /* On a directory. */
+} paused_upload;
+
+paused_upload pause_upload(const fixture *store, const char *path, words options);
+/* Returns the command. */
+process *resume_upload(paused_upload upload);
+
+/* Starts an upload to S3, and returns once the proxy keeps that request, or its reply, back. */
+process *start_held_upload(proxy *proxy, step step, fault_kind hold, const char *path,
+                           words options);
+/* Leaves KEY "committing" on S3, with an owner that died before or after its Complete arrived. */
+void die_at_complete(const fixture *store, const char *path, bool applied);
+
+/* Settings for a command on a directory that is to be killed before its Nth change to the disk. */
+words kill_at_disk_change(unsigned nth);

@@ -1,0 +1,68 @@
+/* An HTTP proxy in front of an S3 fixture, which logs each request and plays faults on it. It runs
+ * on threads of the test's own process. Give each client a proxy of its own. */
+#pragma once
+
+#include "support/fixture.h"
+#include "support/step.h"
+
+typedef enum fault_kind {
+    PASS,
+    DROP_REQUEST,  /* The connection closes, and the store hears nothing. */
+    DROP_REPLY,    /* The store applies it, and the connection closes. */
+    REPLACE_REPLY, /* The store applies it, and the client gets the canned reply. */
+    PLAY_REPLY,    /* The store hears nothing, and the client gets the canned reply. */
+    APPLY_LATE,    /* The connection closes, and the store gets the request on release. */
+    HOLD_REQUEST,  /* The store gets it on release, even if the client has gone by then. */
+    HOLD_REPLY,    /* The store applies it, and the client gets the reply on release. */
+    SWALLOW,       /* The store hears nothing, and nor does the client. */
+} fault_kind;
+
+typedef struct fault {
+    fault_kind kind;
+    const char *reply; /* From canned_error. */
+    /* Unless it is PASS, what happens to every later request: the store goes dark. */
+    fault_kind afterwards;
+} fault;
+
+/* A whole HTTP reply with one of S3's error codes. */
+const char *canned_error(int status, const char *code);
+
+typedef struct request {
+    const char *method, *target;
+    step step;
+    size_t index;      /* In the log, from 0. */
+    size_t occurrence; /* Among the requests of its step, from 1. */
+} request;
+
+typedef struct proxy proxy;
+
+/* Runs on the connection's thread, so it may not check or allocate. It may call proxy_release. */
+typedef fault proxy_hook(proxy *proxy, const request *request, void *context);
+
+proxy *proxy_start(const fixture *store);
+/* The same store, for a client that is to reach it through the proxy. */
+const fixture *through(const proxy *proxy);
+
+enum {
+    EVERY = 0
+};
+/* Plays a fault on one occurrence of a step, or on EVERY one. The first rule that fits wins. */
+void proxy_on(proxy *proxy, step step, size_t occurrence, fault fault);
+/* Decides for the requests that no rule fits. */
+void proxy_set_hook(proxy *proxy, proxy_hook *hook, void *context);
+/* How many requests, or replies, are being kept back. */
+size_t proxy_count_held(proxy *proxy);
+/* Lets go of all that is kept back now, and waits until the store has answered it. */
+void proxy_release(proxy *proxy);
+void proxy_release_step(proxy *proxy, step step);
+/* Ends the darkness, forgets the rules and the hook, and releases. */
+void proxy_heal(proxy *proxy);
+
+size_t proxy_count(proxy *proxy, step step);
+size_t proxy_count_all(proxy *proxy);
+size_t proxy_count_faults(proxy *proxy);
+const request *proxy_request(proxy *proxy, size_t index);
+/* The steps so far, such as "read record, head". */
+const char *proxy_steps(proxy *proxy);
+/* Each request with its fate, for the message of a failed check. */
+const char *proxy_report(proxy *proxy);

@@ -1,0 +1,95 @@
+#include "support/scope.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+typedef struct deferred {
+    void (*release)(void *);
+    void *value;
+    struct deferred *next;
+} deferred;
+
+static deferred *stack;
+static const char *current_case;
+
+void fail_at(const char *file, int line, const char *format, ...)
+{
+    if (current_case)
+        fprintf(stderr, "In the case: %s\n", current_case);
+    va_list arguments;
+    va_start(arguments, format);
+    vfprintf(stderr, format, arguments);
+    va_end(arguments);
+    fputc('\n', stderr);
+    _fail(file, line);
+    abort();
+}
+
+void describe_case(const char *description)
+{
+    current_case = description;
+}
+
+void *defer(void (*release)(void *), void *value)
+{
+    deferred *entry = malloc(sizeof *entry);
+    require(entry);
+    *entry = (deferred){release, value, stack};
+    stack = entry;
+    return value;
+}
+
+void *allocate(size_t size)
+{
+    void *memory = calloc(1, size);
+    require(memory);
+    return defer(free, memory);
+}
+
+char *text(const char *format, ...)
+{
+    char *result = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&result, format, arguments);
+    va_end(arguments);
+    require(length >= 0);
+    return defer(free, result);
+}
+
+char *repeated(char letter, size_t count)
+{
+    return memset(allocate(count + 1), letter, count);
+}
+
+bool equal(const char *left, const char *right)
+{
+    return left && right && strcmp(left, right) == 0;
+}
+
+int scope_end(void **state)
+{
+    current_case = NULL;
+    while (stack) {
+        deferred entry = *stack;
+        free(stack);
+        stack = entry.next;
+        entry.release(entry.value);
+    }
+    return 0;
+}
+
+void sleep_ms(unsigned milliseconds)
+{
+    usleep(milliseconds * 1000);
+}
+
+void keep_waiting(unsigned *waited_ms, const char *what)
+{
+    check(*waited_ms < PATIENCE_MS, "Gave up waiting for: %s", what);
+    unsigned pause = *waited_ms < 100 ? 1 : 10;
+    sleep_ms(pause);
+    *waited_ms += pause;
+}

@@ -1,0 +1,26 @@
+/* Which step of the commit protocol a request to S3 is. */
+#pragma once
+
+typedef enum step {
+    STEP_OTHER,
+    STEP_READ_RECORD,
+    STEP_PROBE, /* Any request for the format marker. */
+    STEP_HEAD,
+    STEP_CREATE,
+    STEP_CLAIM,
+    STEP_HEARTBEAT,
+    STEP_PART,
+    STEP_DECIDE,
+    STEP_ANNOUNCE,
+    STEP_COMPLETE,
+    STEP_RECORD_COMMIT,
+    STEP_GIVE_UP,
+    STEP_CLOSE,
+    STEP_ABORT,
+    STEP_LIST_PARTS,
+    STEP_LIST_VERSIONS,
+} step;
+
+/* A heartbeat looks like a claim. Only what went before tells them apart. */
+step step_of(const char *method, const char *target, const char *body);
+const char *step_name(step step);

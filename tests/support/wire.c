@@ -1,0 +1,143 @@
+#include "support/wire.h"
+
+#include <arpa/inet.h>
+#include <netinet/tcp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+enum {
+    MAX_HEAD_SIZE = 32 * 1024
+};
+
+void message_clear(message *message)
+{
+    free(message->head);
+    free(message->body);
+    *message = (struct message){0};
+}
+
+static struct sockaddr_in loopback(int port)
+{
+    return (struct sockaddr_in){.sin_family = AF_INET,
+                                .sin_port = htons((uint16_t)port),
+                                .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+}
+
+/* A message is sent in pieces, which Nagle's algorithm would delay. Accepted sockets inherit it. */
+static int open_socket(void)
+{
+    int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+    return fd;
+}
+
+int wire_bind(int *port)
+{
+    int fd = open_socket();
+    struct sockaddr_in address = loopback(0);
+    socklen_t size = sizeof address;
+    if (bind(fd, (struct sockaddr *)&address, size) != 0 ||
+        getsockname(fd, (struct sockaddr *)&address, &size) != 0) {
+        close(fd);
+        return -1;
+    }
+    *port = ntohs(address.sin_port);
+    return fd;
+}
+
+static bool send_bytes(int socket, const char *bytes, size_t size)
+{
+    for (ssize_t sent; size > 0; bytes += sent, size -= (size_t)sent)
+        if ((sent = send(socket, bytes, size, MSG_NOSIGNAL)) < 0)
+            return false;
+    return true;
+}
+
+bool wire_send(int socket, const char *string)
+{
+    return send_bytes(socket, string, strlen(string));
+}
+
+bool wire_send_message(int socket, const message *message)
+{
+    return wire_send(socket, message->head) &&
+           send_bytes(socket, message->body, message->body_size);
+}
+
+/* Takes the head from the socket, and not a byte of the body. */
+static bool read_head(int socket, message *message)
+{
+    char *head = message->head = calloc(1, MAX_HEAD_SIZE + 1);
+    for (size_t size = 0; head && size < MAX_HEAD_SIZE;) {
+        ssize_t seen = recv(socket, head + size, MAX_HEAD_SIZE - size, MSG_PEEK);
+        if (seen <= 0)
+            break;
+        const char *end = strstr(head, "\r\n\r\n");
+        size_t wanted = end ? (size_t)(end + 4 - head) - size : (size_t)seen;
+        if (recv(socket, head + size, wanted, 0) != (ssize_t)wanted)
+            break;
+        size += wanted;
+        head[size] = '\0';
+        if (end)
+            return true;
+    }
+    return false;
+}
+
+/* `start` is the line break before the header, and its name. */
+static bool remove_header(char *head, const char *start)
+{
+    char *header = strcasestr(head, start);
+    if (!header)
+        return false;
+    const char *next = strstr(header + 2, "\r\n");
+    memmove(header, next, strlen(next) + 1);
+    return true;
+}
+
+bool wire_read_request(int socket, message *request)
+{
+    if (!read_head(socket, request))
+        return false;
+    if (remove_header(request->head, "\r\nExpect:") &&
+        !wire_send(socket, "HTTP/1.1 100 Continue\r\n\r\n"))
+        return false;
+    const char *length = strcasestr(request->head, "\r\nContent-Length:");
+    size_t size = request->body_size = length ? strtoul(strchr(length, ':') + 1, NULL, 10) : 0;
+    request->body = calloc(1, size + 1);
+    return request->body &&
+           (size == 0 || recv(socket, request->body, size, MSG_WAITALL) == (ssize_t)size);
+}
+
+static bool read_to_end(int socket, message *reply)
+{
+    FILE *body = open_memstream(&reply->body, &reply->body_size);
+    if (!body)
+        return false;
+    char block[4096];
+    for (ssize_t size; (size = recv(socket, block, sizeof block, 0)) > 0;)
+        fwrite(block, 1, (size_t)size, body);
+    return fclose(body) == 0;
+}
+
+/* The server closes after its reply, so the body needs no parsing. The client is not told, and
+ * goes on to reuse its own connection as it would without a proxy. */
+bool wire_forward(int port, const message *request, message *reply)
+{
+    int server = open_socket();
+    struct sockaddr_in address = loopback(port);
+    bool asked = connect(server, (struct sockaddr *)&address, sizeof address) == 0 &&
+                 send_bytes(server, request->head, strlen(request->head) - 2) &&
+                 wire_send(server, "Connection: close\r\n\r\n");
+    /* A server may answer without reading the body. */
+    if (asked)
+        send_bytes(server, request->body, request->body_size);
+    bool answered = asked && read_head(server, reply) && read_to_end(server, reply);
+    if (answered)
+        remove_header(reply->head, "\r\nConnection:");
+    close(server);
+    return answered;
+}
