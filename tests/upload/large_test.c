@@ -1,0 +1,38 @@
+/* A program of its own, because a child's peak memory starts from its parent's. */
+#include "support/command.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+/* Mostly holes, which cost no disk, with a mark in each MiB so that no two parts are alike. */
+static const char *marked_file(uint64_t size)
+{
+    const char *path = file_with("");
+    int fd = open(path, O_WRONLY | O_CLOEXEC);
+    require(fd >= 0 && ftruncate(fd, (off_t)size) == 0);
+    for (uint64_t at = 0; at < size; at += MIB)
+        require(pwrite(fd, &at, sizeof at, (off_t)at) == sizeof at);
+    close(fd);
+    return path;
+}
+
+static void a_gibibyte_uploads_in_under_64_mib_of_memory(const fixture *store)
+{
+    const char *path = marked_file(1024 * MIB);
+    process *upload = start_upload(store, path, NULL);
+    assert_published(upload, path);
+    print_message("Peak memory: %ju KiB\n", (uintmax_t)(upload->peak_memory / KIB));
+    /* A sanitizer's own memory would be counted. */
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+    assert_in_range(upload->peak_memory, MIB, 64 * MIB - 1);
+#endif
+    require(files_are_equal(store_download(store, NAME), path));
+}
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest tests[] = {
+        ON_BOTH(a_gibibyte_uploads_in_under_64_mib_of_memory),
+    };
+    return RUN_TESTS(tests, argv);
+}
