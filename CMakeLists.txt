@@ -26,6 +26,7 @@ pkg_check_modules(NK_DEPENDENCIES REQUIRED IMPORTED_TARGET
 
 add_subdirectory(sdk)
 if(BUILD_TESTING)
+    add_subdirectory(examples)
     enable_testing()
     add_subdirectory(tests)
 endif()
