@@ -23,12 +23,12 @@ typedef struct dir_store {
 typedef struct dir_call {
     nk_tree *tree;
     nk_call *call;
-    nk_attempt attempt;
+    nk_dir_call work;
     nk_millis pause, give_up_at;
 } dir_call;
 
 static const struct {
-    nk_error *(*perform)(nk_attempt *attempt);
+    nk_error *(*perform)(nk_dir_call *work);
     bool names_record, needs_upload;
 } verbs[] = {
     [NK_READ] = {nk_dir_read, .names_record = true},
@@ -69,11 +69,11 @@ static bool fails_the_job(const nk_error *error)
 
 static nk_error *perform(nk_job *job, void *state)
 {
-    nk_attempt *attempt = &((dir_call *)state)->attempt;
-    nk_reply *reply = &attempt->call->reply;
-    nk_error *error = check_call(attempt->call);
+    nk_dir_call *work = &((dir_call *)state)->work;
+    nk_reply *reply = &work->call->reply;
+    nk_error *error = check_call(work->call);
     if (!error)
-        error = verbs[attempt->call->verb].perform(attempt);
+        error = verbs[work->call->verb].perform(work);
     if (!error) {
         reply->fate = NK_SETTLED;
         return NULL;
@@ -81,9 +81,9 @@ static nk_error *perform(nk_job *job, void *state)
     nk_reply_clear(reply);
     if (fails_the_job(error))
         return error;
-    bool transient = attempt->in_doubt || nk_error_is(error, NK_STORE_UNREACHABLE);
+    bool transient = work->in_doubt || nk_error_is(error, NK_STORE_UNREACHABLE);
     reply->answer = transient ? NK_TRANSIENT : NK_REFUSED;
-    reply->fate = attempt->in_doubt ? NK_IN_DOUBT : NK_SETTLED;
+    reply->fate = work->in_doubt ? NK_IN_DOUBT : NK_SETTLED;
     reply->error = error;
     return NULL;
 }
@@ -93,8 +93,8 @@ static nk_step review_attempt;
 static nk_next start_attempt(nk_job *job, void *state)
 {
     dir_call *self = state;
-    self->attempt = (nk_attempt){.tree = self->tree, .call = self->call, .stop = nk_stop_flag(job)};
-    nk_loop_random_id(nk_job_loop(job), self->attempt.fresh_id);
+    self->work = (nk_dir_call){.tree = self->tree, .call = self->call, .stop = nk_stop_flag(job)};
+    nk_loop_random_id(nk_job_loop(job), self->work.fresh_id);
     return nk_work(job, perform, review_attempt);
 }
 
@@ -104,7 +104,7 @@ static nk_next review_attempt(nk_job *job, void *state)
     dir_call *self = state;
     nk_loop *loop = nk_job_loop(job);
     nk_reply *reply = &self->call->reply;
-    if (!self->attempt.locked_out || reply->answer != NK_TRANSIENT || reply->fate != NK_SETTLED)
+    if (!self->work.locked_out || reply->answer != NK_TRANSIENT || reply->fate != NK_SETTLED)
         return nk_done(job);
     if (self->pause == 0)
         self->give_up_at = nk_loop_now(loop) + LOCK_PATIENCE;

@@ -12,5 +12,5 @@ typedef struct nk_lock {
 #define NK_SCOPED_LOCK(name) __attribute__((cleanup(nk_lock_release))) nk_lock name = {.fd = -1}
 
 /* Locks the call's name. Never waits: if the lock is held, it fails and sets `locked_out`. */
-nk_error *nk_lock_take(nk_lock *lock, nk_attempt *attempt);
+nk_error *nk_lock_take(nk_lock *lock, nk_dir_call *work);
 void nk_lock_release(nk_lock *lock);

@@ -24,32 +24,32 @@ static nk_millis age_of(struct timespec written)
     return NK_MAX(nanoseconds / 1000000, 0);
 }
 
-static nk_error *read_body(const nk_entry *record, int fd, char *body, size_t size)
+static nk_error *read_body(const nk_place *record, int fd, char *body, size_t size)
 {
     for (size_t done = 0; done < size;) {
         ssize_t count = read(fd, body + done, size - done);
         if (count > 0)
             done += (size_t)count;
         else if (count == 0)
-            return nk_entry_obstacle(record, "shrank while it was read");
+            return nk_place_obstacle(record, "shrank while it was read");
         else if (errno != EINTR)
-            return nk_entry_error(record, errno, "read");
+            return nk_place_error(record, errno, "read");
     }
-    return memchr(body, '\0', size) ? nk_entry_obstacle(record, "holds a NUL byte") : NULL;
+    return memchr(body, '\0', size) ? nk_place_obstacle(record, "holds a NUL byte") : NULL;
 }
 
 /* Gives `found` a body, an ETag and an age, if the record exists. */
-static nk_error *load(const nk_entry *record, nk_reply *found)
+static nk_error *load(const nk_place *record, nk_reply *found)
 {
     NK_SCOPED_FD int fd = -1;
-    nk_error *error = nk_entry_open_file(record, O_RDONLY, &fd);
+    nk_error *error = nk_place_open_file(record, O_RDONLY, &fd);
     if (fd < 0)
         return error;
     struct stat status;
     if (fstat(fd, &status) != 0)
-        return nk_entry_error(record, errno, "examine");
+        return nk_place_error(record, errno, "examine");
     if (status.st_size > MAX_RECORD_SIZE)
-        return nk_entry_obstacle(record, "is too large to be a record");
+        return nk_place_obstacle(record, "is too large to be a record");
 
     size_t size = (size_t)status.st_size;
     found->age = age_of(status.st_mtim);
@@ -63,51 +63,51 @@ static nk_error *load(const nk_entry *record, nk_reply *found)
 
 /* A record shows from its rename on, and its writer may not live to sync that. The reader is about
  * to act on it, so a power cut must not be able to take it back. */
-static nk_error *persist_what_was_read(const nk_entry *record)
+static nk_error *persist_what_was_read(const nk_place *record)
 {
-    nk_error *error = nk_entry_sync_folder(record);
+    nk_error *error = nk_place_sync_folder(record);
     if (!nk_error_is(error, NK_STORE_UNSUPPORTED))
         return error;
     nk_error_free(error); /* Read-only media have no fsync, and need none. */
     return NULL;
 }
 
-nk_error *nk_dir_read(nk_attempt *attempt)
+nk_error *nk_dir_read(nk_dir_call *work)
 {
-    nk_reply *reply = &attempt->call->reply;
+    nk_reply *reply = &work->call->reply;
     NK_SCOPED_ENTRY(record);
-    nk_error *error = nk_entry_open(&record, attempt->tree, attempt->call->name, NK_WALK_ONLY);
+    nk_error *error = nk_place_open(&record, work->tree, work->call->name, NK_WALK_ONLY);
     if (!error)
         error = load(&record, reply);
     if (!error && reply->body)
         error = persist_what_was_read(&record);
-    return error ? error : nk_attempt_answer(attempt, reply->body ? NK_OK : NK_MISSING);
+    return error ? error : nk_dir_answer(work, reply->body ? NK_OK : NK_MISSING);
 }
 
-static nk_error *check_condition(const nk_entry *record, nk_condition condition, bool *holds)
+static nk_error *check_condition(const nk_place *record, nk_condition condition, bool *holds)
 {
     nk_reply current = {0};
     nk_error *error = load(record, &current);
-    *holds = !error && nk_condition_holds(condition, current.etag);
+    *holds = !error && nk_etag_meets(condition, current.etag);
     nk_reply_clear(&current);
     return error;
 }
 
-static nk_error *write_draft(const nk_entry *draft, const char *body)
+static nk_error *write_draft(const nk_place *draft, const char *body)
 {
     /* Never truncated: after a power cut, a leftover could be a second link to a record. */
     if (unlinkat(draft->folder, draft->leaf, 0) != 0 && errno != ENOENT)
-        return nk_entry_error(draft, errno, "delete");
+        return nk_place_error(draft, errno, "delete");
     NK_SCOPED_FD int fd = -1;
-    nk_error *error = nk_entry_open_file(draft, O_WRONLY | O_CREAT | O_EXCL, &fd);
+    nk_error *error = nk_place_open_file(draft, O_WRONLY | O_CREAT | O_EXCL, &fd);
     if (!error)
-        error = nk_entry_write(draft, fd, 0, body, strlen(body));
-    return error || fsync(fd) == 0 ? error : nk_entry_error(draft, errno, "sync");
+        error = nk_place_write(draft, fd, 0, body, strlen(body));
+    return error || fsync(fd) == 0 ? error : nk_place_error(draft, errno, "sync");
 }
 
-static nk_error *replace(nk_attempt *attempt, const nk_lock *lock, const nk_entry *record)
+static nk_error *replace(nk_dir_call *work, const nk_lock *lock, const nk_place *record)
 {
-    const char *body = attempt->call->body;
+    const char *body = work->call->body;
     char etag[NK_SHA256_HEX_SIZE];
     if (!nk_sha256_hex(body, strlen(body), etag))
         return nk_no_memory();
@@ -116,30 +116,29 @@ static nk_error *replace(nk_attempt *attempt, const nk_lock *lock, const nk_entr
     char path[sizeof lock->path + sizeof ".new"];
     snprintf(path, sizeof path, "%s.new", lock->path);
     NK_SCOPED_ENTRY(draft);
-    nk_error *error = nk_entry_open(&draft, attempt->tree, path, NK_WALK_AND_MAKE);
+    nk_error *error = nk_place_open(&draft, work->tree, path, NK_WALK_AND_MAKE);
     if (!error)
         error = write_draft(&draft, body);
-    return error ? error : nk_attempt_install(attempt, &draft, record, etag);
+    return error ? error : nk_dir_install(work, &draft, record, etag);
 }
 
-nk_error *nk_dir_swap(nk_attempt *attempt)
+nk_error *nk_dir_swap(nk_dir_call *work)
 {
-    const nk_call *call = attempt->call;
+    const nk_call *call = work->call;
     if (strlen(call->body) > MAX_RECORD_SIZE)
         return nk_errorf(NK_STORE_UNSUPPORTED, "%s/%s would be too large to read back",
-                         attempt->tree->path, call->name);
+                         work->tree->path, call->name);
     NK_SCOPED_LOCK(lock);
     NK_SCOPED_ENTRY(record);
     /* The way to a record that exists was synced before the record was created. */
     nk_walk walk = call->condition.if_match ? NK_WALK_ONLY : NK_WALK_AND_PERSIST;
     bool holds = false;
-    nk_error *error = nk_lock_take(&lock, attempt);
+    nk_error *error = nk_lock_take(&lock, work);
     if (!error)
-        error = nk_entry_open(&record, attempt->tree, call->name, walk);
+        error = nk_place_open(&record, work->tree, call->name, walk);
     if (!error)
         error = check_condition(&record, call->condition, &holds);
     if (error)
         return error;
-    return holds ? replace(attempt, &lock, &record)
-                 : nk_attempt_answer(attempt, NK_CONDITION_FAILED);
+    return holds ? replace(work, &lock, &record) : nk_dir_answer(work, NK_CONDITION_FAILED);
 }

@@ -20,37 +20,37 @@ void nk_file_etag(const struct statx *status, char etag[NK_FILE_ETAG_SIZE])
              (uint64_t)status->stx_size, modified);
 }
 
-static nk_error *reach_data(nk_staging *upload, nk_tree *tree, const char *id, nk_walk walk)
+static nk_error *reach_data(nk_upload_folder *upload, nk_tree *tree, const char *id, nk_walk walk)
 {
     snprintf(upload->path, sizeof upload->path, UPLOADS "%s/data", id);
-    return nk_entry_open(&upload->data, tree, upload->path, walk);
+    return nk_place_open(&upload->data, tree, upload->path, walk);
 }
 
-static nk_error *read_evidence(nk_staging *upload)
+static nk_error *read_evidence(nk_upload_folder *upload)
 {
-    const nk_entry *data = &upload->data;
+    const nk_place *data = &upload->data;
     ssize_t length = readlinkat(data->folder, EVIDENCE, upload->etag, sizeof upload->etag - 1);
     if (length < 0 && errno == ENOENT)
         return NULL;
     if (length < 0 && errno != EINVAL)
-        return nk_entry_error(data, errno, "read the ETag of");
+        return nk_place_error(data, errno, "read the ETag of");
     upload->etag[NK_MAX(length, 0)] = '\0';
     if (length <= 0 || strspn(upload->etag, "0123456789abcdef-") != (size_t)length)
-        return nk_entry_obstacle(data, "has left a damaged ETag behind");
+        return nk_place_obstacle(data, "has left a damaged ETag behind");
 
     /* An abort takes the data too, but only after it has moved the folder away. */
     NK_SCOPED_ENTRY(again);
-    nk_error *error = nk_entry_open(&again, data->tree, data->path, NK_WALK_ONLY);
+    nk_error *error = nk_place_open(&again, data->tree, data->path, NK_WALK_ONLY);
     if (!error && again.reached)
         upload->state = NK_STAGING_PUBLISHED;
     return error;
 }
 
-nk_error *nk_staging_refresh(nk_staging *upload)
+nk_error *nk_upload_folder_refresh(nk_upload_folder *upload)
 {
     upload->state = NK_STAGING_GONE;
     struct statx status;
-    nk_error *error = nk_entry_stat(&upload->data, &status);
+    nk_error *error = nk_place_stat(&upload->data, &status);
     if (error || !upload->data.reached)
         return error;
     if (status.stx_mode == 0)
@@ -59,47 +59,47 @@ nk_error *nk_staging_refresh(nk_staging *upload)
     return NULL;
 }
 
-nk_error *nk_staging_open(nk_staging *upload, const nk_attempt *attempt)
+nk_error *nk_upload_folder_open(nk_upload_folder *upload, const nk_dir_call *work)
 {
-    nk_error *error = reach_data(upload, attempt->tree, attempt->call->upload_id, NK_WALK_ONLY);
-    return error ? error : nk_staging_refresh(upload);
+    nk_error *error = reach_data(upload, work->tree, work->call->upload_id, NK_WALK_ONLY);
+    return error ? error : nk_upload_folder_refresh(upload);
 }
 
-void nk_staging_close(nk_staging *upload)
+void nk_upload_folder_close(nk_upload_folder *upload)
 {
-    nk_entry_close(&upload->data);
+    nk_place_close(&upload->data);
 }
 
 /* Parts sync their bytes but not the time of the write, which the ETag depends on. */
-static nk_error *fix_etag(nk_staging *upload)
+static nk_error *fix_etag(nk_upload_folder *upload)
 {
-    const nk_entry *data = &upload->data;
+    const nk_place *data = &upload->data;
     NK_SCOPED_FD int fd = -1;
     struct statx status = {0};
-    nk_error *error = nk_entry_open_file(data, O_RDONLY, &fd);
+    nk_error *error = nk_place_open_file(data, O_RDONLY, &fd);
     if (fd >= 0)
-        error = fsync(fd) == 0 ? nk_entry_stat(data, &status) : nk_entry_error(data, errno, "sync");
+        error = fsync(fd) == 0 ? nk_place_stat(data, &status) : nk_place_error(data, errno, "sync");
     if (error)
         return error;
     if (status.stx_mode == 0)
-        return nk_entry_error(data, ENOENT, "examine");
+        return nk_place_error(data, ENOENT, "examine");
     nk_file_etag(&status, upload->etag);
     return NULL;
 }
 
-nk_error *nk_staging_seal(nk_staging *upload, const nk_attempt *attempt)
+nk_error *nk_upload_folder_seal(nk_upload_folder *upload, const nk_dir_call *work)
 {
     nk_error *error = fix_etag(upload);
     if (error)
         return error;
     /* By a rename, which corrects an earlier seal and never leaves a moment without one. */
     char draft[sizeof EVIDENCE "." + NK_ID_SIZE];
-    snprintf(draft, sizeof draft, EVIDENCE ".%s", attempt->fresh_id);
+    snprintf(draft, sizeof draft, EVIDENCE ".%s", work->fresh_id);
     int folder = upload->data.folder;
     if (symlinkat(upload->etag, folder, draft) != 0 ||
         renameat(folder, draft, folder, EVIDENCE) != 0)
-        return nk_entry_error(&upload->data, errno, "note the ETag of");
-    return nk_entry_sync_folder(&upload->data);
+        return nk_place_error(&upload->data, errno, "note the ETag of");
+    return nk_place_sync_folder(&upload->data);
 }
 
 /* `area` is UPLOADS or TRASH. */
@@ -108,47 +108,47 @@ static nk_error *delete_upload(nk_tree *tree, const char *area, const char *id)
     char path[NK_UPLOAD_PATH_SIZE];
     snprintf(path, sizeof path, "%s%s", area, id);
     NK_SCOPED_ENTRY(folder);
-    nk_error *error = nk_entry_open(&folder, tree, path, NK_WALK_ONLY);
-    return error ? error : nk_entry_delete_folder(&folder);
+    nk_error *error = nk_place_open(&folder, tree, path, NK_WALK_ONLY);
+    return error ? error : nk_place_delete_folder(&folder);
 }
 
-nk_error *nk_dir_create(nk_attempt *attempt)
+nk_error *nk_dir_create(nk_dir_call *work)
 {
-    const char *id = attempt->fresh_id;
-    if (!nk_set_string(&attempt->call->reply.upload_id, id))
+    const char *id = work->fresh_id;
+    if (!nk_set_string(&work->call->reply.upload_id, id))
         return nk_no_memory();
     NK_SCOPED_STAGING(upload);
     NK_SCOPED_FD int fd = -1;
-    nk_error *error = reach_data(&upload, attempt->tree, id, NK_WALK_AND_PERSIST);
+    nk_error *error = reach_data(&upload, work->tree, id, NK_WALK_AND_PERSIST);
     if (!error)
-        error = nk_entry_open_file(&upload.data, O_WRONLY | O_CREAT | O_EXCL, &fd);
+        error = nk_place_open_file(&upload.data, O_WRONLY | O_CREAT | O_EXCL, &fd);
     if (!error)
-        error = nk_entry_sync_folder(&upload.data);
+        error = nk_place_sync_folder(&upload.data);
     if (!error)
-        return nk_attempt_answer(attempt, NK_OK);
+        return nk_dir_answer(work, NK_OK);
     /* Nobody will learn the id. If this fails too, all that stays is empty. */
-    nk_error_free(delete_upload(attempt->tree, UPLOADS, id));
+    nk_error_free(delete_upload(work->tree, UPLOADS, id));
     return error;
 }
 
 typedef struct part_target {
-    const nk_entry *data;
+    const nk_place *data;
     int fd;
 } part_target;
 
 static nk_error *write_chunk(void *context, uint64_t offset, const void *chunk, size_t length)
 {
     const part_target *target = context;
-    return nk_entry_write(target->data, target->fd, offset, chunk, length);
+    return nk_place_write(target->data, target->fd, offset, chunk, length);
 }
 
-static nk_error *write_part(nk_attempt *attempt, part_target target)
+static nk_error *write_part(nk_dir_call *work, part_target target)
 {
-    nk_span span = attempt->call->span;
+    nk_span span = work->call->span;
     nk_error *error =
-        nk_span_hash(span, attempt->stop, write_chunk, &target, &attempt->call->reply.digest);
+        nk_span_hash(span, work->stop, write_chunk, &target, &work->call->reply.digest);
     if (!error && fdatasync(target.fd) != 0)
-        error = nk_entry_error(target.data, errno, "sync");
+        error = nk_place_error(target.data, errno, "sync");
     /* Giving the upload up takes a swap, and that needs a little of the room back. */
     if (nk_error_is(error, NK_STAGING_FULL))
         fallocate(target.fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)span.offset,
@@ -156,77 +156,77 @@ static nk_error *write_part(nk_attempt *attempt, part_target target)
     return error;
 }
 
-nk_error *nk_dir_send_part(nk_attempt *attempt)
+nk_error *nk_dir_send_part(nk_dir_call *work)
 {
-    nk_call *call = attempt->call;
+    nk_call *call = work->call;
     NK_SCOPED_STAGING(upload);
     NK_SCOPED_FD int fd = -1;
-    nk_error *error = reach_data(&upload, attempt->tree, call->upload_id, NK_WALK_ONLY);
+    nk_error *error = reach_data(&upload, work->tree, call->upload_id, NK_WALK_ONLY);
     if (!error)
-        error = nk_entry_open_file(&upload.data, O_WRONLY, &fd);
+        error = nk_place_open_file(&upload.data, O_WRONLY, &fd);
     if (fd < 0)
-        return error ? error : nk_attempt_answer(attempt, NK_MISSING);
+        return error ? error : nk_dir_answer(work, NK_MISSING);
 
-    error = write_part(attempt, (part_target){&upload.data, fd});
+    error = write_part(work, (part_target){&upload.data, fd});
     if (error)
         return error;
     char etag[NK_SHA256_HEX_SIZE];
     nk_hex(call->reply.digest.bytes, NK_SHA256_SIZE, etag);
-    return nk_attempt_succeed(attempt, etag);
+    return nk_dir_succeed(work, etag);
 }
 
-nk_error *nk_dir_list_parts(nk_attempt *attempt)
+nk_error *nk_dir_list_parts(nk_dir_call *work)
 {
     NK_SCOPED_STAGING(upload);
-    nk_error *error = nk_staging_open(&upload, attempt);
+    nk_error *error = nk_upload_folder_open(&upload, work);
     if (error)
         return error;
-    return nk_attempt_answer(attempt, upload.state == NK_STAGING_OPEN ? NK_OK : NK_MISSING);
+    return nk_dir_answer(work, upload.state == NK_STAGING_OPEN ? NK_OK : NK_MISSING);
 }
 
-static nk_error *move_to_trash(nk_attempt *attempt)
+static nk_error *move_to_trash(nk_dir_call *work)
 {
-    const char *id = attempt->call->upload_id;
+    const char *id = work->call->upload_id;
     NK_SCOPED_ENTRY(from);
     NK_SCOPED_ENTRY(to);
     char from_path[NK_UPLOAD_PATH_SIZE];
     char to_path[NK_UPLOAD_PATH_SIZE];
     snprintf(from_path, sizeof from_path, UPLOADS "%s", id);
     snprintf(to_path, sizeof to_path, TRASH "%s", id);
-    nk_error *error = nk_entry_open(&from, attempt->tree, from_path, NK_WALK_ONLY);
+    nk_error *error = nk_place_open(&from, work->tree, from_path, NK_WALK_ONLY);
     if (error || !from.reached)
         return error;
-    error = nk_entry_open(&to, attempt->tree, to_path, NK_WALK_AND_MAKE);
+    error = nk_place_open(&to, work->tree, to_path, NK_WALK_AND_MAKE);
     if (error)
         return error;
 
     bool moved = renameat(from.folder, from.leaf, to.folder, to.leaf) == 0;
-    attempt->in_doubt = moved || errno == EIO;
+    work->in_doubt = moved || errno == EIO;
     if (!moved && errno != ENOENT)
-        return nk_entry_error(&from, errno, "remove");
+        return nk_place_error(&from, errno, "remove");
     /* Also after another's move: were that lost, the folder could return without its data. */
-    error = nk_entry_sync_folder(&from);
-    return error ? error : nk_attempt_answer(attempt, moved ? NK_OK : NK_MISSING);
+    error = nk_place_sync_folder(&from);
+    return error ? error : nk_dir_answer(work, moved ? NK_OK : NK_MISSING);
 }
 
-nk_error *nk_dir_abort(nk_attempt *attempt)
+nk_error *nk_dir_abort(nk_dir_call *work)
 {
     NK_SCOPED_STAGING(upload);
-    nk_error *error = nk_staging_open(&upload, attempt);
-    attempt->call->reply.answer = NK_MISSING;
+    nk_error *error = nk_upload_folder_open(&upload, work);
+    work->call->reply.answer = NK_MISSING;
     if (error || upload.state == NK_STAGING_PUBLISHED)
         return error;
-    error = move_to_trash(attempt);
-    return error ? error : delete_upload(attempt->tree, TRASH, attempt->call->upload_id);
+    error = move_to_trash(work);
+    return error ? error : delete_upload(work->tree, TRASH, work->call->upload_id);
 }
 
-nk_error *nk_dir_tidy(nk_attempt *attempt)
+nk_error *nk_dir_tidy(nk_dir_call *work)
 {
     NK_SCOPED_STAGING(upload);
-    nk_error *error = nk_staging_open(&upload, attempt);
+    nk_error *error = nk_upload_folder_open(&upload, work);
     if (!error && upload.state != NK_STAGING_OPEN) {
-        attempt->in_doubt = true;
-        error = delete_upload(attempt->tree, UPLOADS, attempt->call->upload_id);
+        work->in_doubt = true;
+        error = delete_upload(work->tree, UPLOADS, work->call->upload_id);
     }
-    return error ? error : nk_attempt_answer(attempt, NK_OK);
+    return error ? error : nk_dir_answer(work, NK_OK);
 }

@@ -8,30 +8,30 @@ enum {
     NK_UPLOAD_PATH_SIZE = sizeof NK_PRIVATE_FOLDER "/uploads//data" + NK_ID_SIZE,
 };
 
-typedef enum nk_staging_state {
+typedef enum nk_upload_folder_state {
     NK_STAGING_GONE,
     NK_STAGING_OPEN,
     NK_STAGING_PUBLISHED,
-} nk_staging_state;
+} nk_upload_folder_state;
 
-typedef struct nk_staging {
-    nk_entry data;
+typedef struct nk_upload_folder {
+    nk_place data;
     char path[NK_UPLOAD_PATH_SIZE];
-    nk_staging_state state;
+    nk_upload_folder_state state;
     char etag[NK_FILE_ETAG_SIZE]; /* Once it is sealed or published. */
-} nk_staging;
+} nk_upload_folder;
 
 /* Declares an upload that is closed at the end of its scope. */
 #define NK_SCOPED_STAGING(name)                                                                    \
-    __attribute__((cleanup(nk_staging_close))) nk_staging name = {.data.folder = -1}
+    __attribute__((cleanup(nk_upload_folder_close))) nk_upload_folder name = {.data.folder = -1}
 
 /* Opens the call's upload and finds its state. */
-nk_error *nk_staging_open(nk_staging *upload, const nk_attempt *attempt);
+nk_error *nk_upload_folder_open(nk_upload_folder *upload, const nk_dir_call *work);
 /* Finds the state again: others may publish, abort or tidy at any time. */
-nk_error *nk_staging_refresh(nk_staging *upload);
+nk_error *nk_upload_folder_refresh(nk_upload_folder *upload);
 /* Durably notes the ETag beside the data, so that the data's leaving becomes evidence. */
-nk_error *nk_staging_seal(nk_staging *upload, const nk_attempt *attempt);
-void nk_staging_close(nk_staging *upload);
+nk_error *nk_upload_folder_seal(nk_upload_folder *upload, const nk_dir_call *work);
+void nk_upload_folder_close(nk_upload_folder *upload);
 
 /* Made of what a rename keeps and a write changes. */
 void nk_file_etag(const struct statx *status, char etag[NK_FILE_ETAG_SIZE]);

@@ -3,40 +3,40 @@
 
 #include "base/memory.h"
 #include "runtime/loop.h"
-#include "store/dir/entry.h"
+#include "store/dir/place.h"
 #include "store/store.h"
 
 /* One try at a call, whose name and upload id have been checked. */
-typedef struct nk_attempt {
+typedef struct nk_dir_call {
     nk_tree *tree;
     nk_call *call;
     const atomic_bool *stop;
     char fresh_id[NK_ID_SIZE];
     bool in_doubt;   /* An error no longer means that nothing happened. */
     bool locked_out; /* The error is only that another holds the lock. */
-} nk_attempt;
+} nk_dir_call;
 
-nk_error *nk_dir_read(nk_attempt *attempt);
-nk_error *nk_dir_swap(nk_attempt *attempt);
+nk_error *nk_dir_read(nk_dir_call *work);
+nk_error *nk_dir_swap(nk_dir_call *work);
 
-nk_error *nk_dir_create(nk_attempt *attempt);
-nk_error *nk_dir_send_part(nk_attempt *attempt);
-nk_error *nk_dir_list_parts(nk_attempt *attempt);
-nk_error *nk_dir_abort(nk_attempt *attempt);
-nk_error *nk_dir_tidy(nk_attempt *attempt);
+nk_error *nk_dir_create(nk_dir_call *work);
+nk_error *nk_dir_send_part(nk_dir_call *work);
+nk_error *nk_dir_list_parts(nk_dir_call *work);
+nk_error *nk_dir_abort(nk_dir_call *work);
+nk_error *nk_dir_tidy(nk_dir_call *work);
 
-nk_error *nk_dir_complete(nk_attempt *attempt);
-nk_error *nk_dir_head(nk_attempt *attempt);
-nk_error *nk_dir_find_version(nk_attempt *attempt);
+nk_error *nk_dir_complete(nk_dir_call *work);
+nk_error *nk_dir_head(nk_dir_call *work);
+nk_error *nk_dir_find_version(nk_dir_call *work);
 
 /* These end a verb. */
-nk_error *nk_attempt_answer(nk_attempt *attempt, nk_answer answer);
-nk_error *nk_attempt_succeed(nk_attempt *attempt, const char *etag);
+nk_error *nk_dir_answer(nk_dir_call *work, nk_answer answer);
+nk_error *nk_dir_succeed(nk_dir_call *work, const char *etag);
 
 /* The rename that gives a call its effect, made durable. Answers NK_OK with `etag`, or
  * NK_CONDITION_FAILED if `to` exists and the call's condition is that it must not. */
-nk_error *nk_attempt_install(nk_attempt *attempt, const nk_entry *from, const nk_entry *to,
-                             const char *etag);
+nk_error *nk_dir_install(nk_dir_call *work, const nk_place *from, const nk_place *to,
+                         const char *etag);
 
 static inline bool nk_may_replace(nk_condition condition)
 {
@@ -44,7 +44,7 @@ static inline bool nk_may_replace(nk_condition condition)
 }
 
 /* `etag` is NULL if the name is free. */
-static inline bool nk_condition_holds(nk_condition condition, const char *etag)
+static inline bool nk_etag_meets(nk_condition condition, const char *etag)
 {
     return condition.if_match ? nk_same(condition.if_match, etag) : condition.overwrite || !etag;
 }

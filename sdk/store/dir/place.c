@@ -1,4 +1,4 @@
-#include "store/dir/entry.h"
+#include "store/dir/place.h"
 
 #include "base/memory.h"
 
@@ -21,18 +21,18 @@ void nk_fd_close(int *fd)
     *fd = -1;
 }
 
-void nk_entry_close(nk_entry *entry)
+void nk_place_close(nk_place *place)
 {
-    nk_fd_close(&entry->folder);
+    nk_fd_close(&place->folder);
 }
 
-static nk_reason obstacle_reason(const nk_entry *entry)
+static nk_reason obstacle_reason(const nk_place *place)
 {
-    bool private = nk_starts_with(entry->path, NK_PRIVATE_FOLDER "/");
+    bool private = nk_starts_with(place->path, NK_PRIVATE_FOLDER "/");
     return private ? NK_LEDGER_DAMAGED : NK_INVALID_NAME;
 }
 
-static nk_reason reason_for(const nk_entry *entry, int errno_value)
+static nk_reason reason_for(const nk_place *place, int errno_value)
 {
     switch (errno_value) {
     case ENOSPC:
@@ -53,21 +53,21 @@ static nk_reason reason_for(const nk_entry *entry, int errno_value)
     case ELOOP:
     case ENAMETOOLONG:
     case ENOTDIR:
-        return obstacle_reason(entry);
+        return obstacle_reason(place);
     default:
         return NK_STORE_UNREACHABLE;
     }
 }
 
-nk_error *nk_entry_error(const nk_entry *entry, int errno_value, const char *action)
+nk_error *nk_place_error(const nk_place *place, int errno_value, const char *action)
 {
-    return nk_system_error(reason_for(entry, errno_value), errno_value, "cannot %s %s/%s", action,
-                           entry->tree->path, entry->path);
+    return nk_system_error(reason_for(place, errno_value), errno_value, "cannot %s %s/%s", action,
+                           place->tree->path, place->path);
 }
 
-nk_error *nk_entry_obstacle(const nk_entry *entry, const char *complaint)
+nk_error *nk_place_obstacle(const nk_place *place, const char *complaint)
 {
-    return nk_errorf(obstacle_reason(entry), "%s/%s %s", entry->tree->path, entry->path, complaint);
+    return nk_errorf(obstacle_reason(place), "%s/%s %s", place->tree->path, place->path, complaint);
 }
 
 static bool segment_is(const char *segment, size_t length, const char *word)
@@ -104,105 +104,105 @@ static bool is_mount(const struct statx *status)
     return (status->stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0;
 }
 
-static nk_error *beyond_rename(const nk_entry *entry)
+static nk_error *beyond_rename(const nk_place *place)
 {
     return nk_errorf(NK_STORE_UNSUPPORTED, "%s/%s is on another device or mount than the store",
-                     entry->tree->path, entry->path);
+                     place->tree->path, place->path);
 }
 
-static nk_error *enter_root(nk_entry *entry, struct statx *root)
+static nk_error *enter_root(nk_place *place, struct statx *root)
 {
-    entry->folder = openat(entry->tree->fd, ".", FOLDER_FLAGS);
-    if (entry->folder < 0 || stat_at(entry->folder, "", root) != 0)
-        return nk_entry_error(entry, errno, "reach");
+    place->folder = openat(place->tree->fd, ".", FOLDER_FLAGS);
+    if (place->folder < 0 || stat_at(place->folder, "", root) != 0)
+        return nk_place_error(place, errno, "reach");
     /* A deleted store must not pass for an empty one. */
-    return root->stx_nlink == 0 ? nk_entry_error(entry, ENOENT, "reach") : NULL;
+    return root->stx_nlink == 0 ? nk_place_error(place, ENOENT, "reach") : NULL;
 }
 
-static nk_error *check_same_mount(const nk_entry *entry, const struct statx *root)
+static nk_error *check_same_mount(const nk_place *place, const struct statx *root)
 {
     struct statx status;
-    if (stat_at(entry->folder, "", &status) != 0)
-        return nk_entry_error(entry, errno, "reach");
+    if (stat_at(place->folder, "", &status) != 0)
+        return nk_place_error(place, errno, "reach");
     bool same_device =
         status.stx_dev_major == root->stx_dev_major && status.stx_dev_minor == root->stx_dev_minor;
-    return same_device && !is_mount(&status) ? NULL : beyond_rename(entry);
+    return same_device && !is_mount(&status) ? NULL : beyond_rename(place);
 }
 
 /* Steps into the folder whose name is the first `length` bytes of the leaf. */
-static nk_error *descend(nk_entry *entry, size_t length, nk_walk walk)
+static nk_error *descend(nk_place *place, size_t length, nk_walk walk)
 {
     char name[NAME_MAX + 1] = {0};
-    memcpy(name, entry->leaf, NK_MIN(length, NAME_MAX));
-    int child = openat(entry->folder, name, FOLDER_FLAGS);
+    memcpy(name, place->leaf, NK_MIN(length, NAME_MAX));
+    int child = openat(place->folder, name, FOLDER_FLAGS);
     if (child < 0 && errno == ENOENT) {
         if (walk == NK_WALK_ONLY) {
-            entry->reached = false;
+            place->reached = false;
             return NULL;
         }
-        if (mkdirat(entry->folder, name, 0777) != 0 && errno != EEXIST)
-            return nk_entry_error(entry, errno, "make a folder for");
-        child = openat(entry->folder, name, FOLDER_FLAGS);
+        if (mkdirat(place->folder, name, 0777) != 0 && errno != EEXIST)
+            return nk_place_error(place, errno, "make a folder for");
+        child = openat(place->folder, name, FOLDER_FLAGS);
     }
     if (child < 0 && errno == ENOTDIR)
-        return nk_entry_obstacle(entry, "has a file or a symbolic link in place of a folder");
+        return nk_place_obstacle(place, "has a file or a symbolic link in place of a folder");
     if (child < 0)
-        return nk_entry_error(entry, errno, "reach");
+        return nk_place_error(place, errno, "reach");
 
-    nk_error *error = walk == NK_WALK_AND_PERSIST ? nk_entry_sync_folder(entry) : NULL;
-    close(entry->folder);
-    entry->folder = child;
-    entry->leaf += length + 1;
+    nk_error *error = walk == NK_WALK_AND_PERSIST ? nk_place_sync_folder(place) : NULL;
+    close(place->folder);
+    place->folder = child;
+    place->leaf += length + 1;
     return error;
 }
 
-nk_error *nk_entry_open(nk_entry *entry, nk_tree *tree, const char *path, nk_walk walk)
+nk_error *nk_place_open(nk_place *place, nk_tree *tree, const char *path, nk_walk walk)
 {
-    nk_entry_close(entry);
-    *entry = (nk_entry){.tree = tree, .path = path, .leaf = path, .reached = true};
+    nk_place_close(place);
+    *place = (nk_place){.tree = tree, .path = path, .leaf = path, .reached = true};
     struct statx root = {0};
-    nk_error *error = enter_root(entry, &root);
-    for (const char *slash; !error && entry->reached && (slash = strchr(entry->leaf, '/'));) {
-        error = descend(entry, (size_t)(slash - entry->leaf), walk);
-        if (!error && entry->reached)
-            error = check_same_mount(entry, &root);
+    nk_error *error = enter_root(place, &root);
+    for (const char *slash; !error && place->reached && (slash = strchr(place->leaf, '/'));) {
+        error = descend(place, (size_t)(slash - place->leaf), walk);
+        if (!error && place->reached)
+            error = check_same_mount(place, &root);
     }
     return error;
 }
 
-nk_error *nk_entry_stat(const nk_entry *entry, struct statx *status)
+nk_error *nk_place_stat(const nk_place *place, struct statx *status)
 {
     *status = (struct statx){0};
-    if (!entry->reached)
+    if (!place->reached)
         return NULL;
-    if (stat_at(entry->folder, entry->leaf, status) != 0)
-        return errno == ENOENT ? NULL : nk_entry_error(entry, errno, "examine");
+    if (stat_at(place->folder, place->leaf, status) != 0)
+        return errno == ENOENT ? NULL : nk_place_error(place, errno, "examine");
     if (!S_ISREG(status->stx_mode))
-        return nk_entry_obstacle(entry, "is not a regular file");
-    return is_mount(status) ? beyond_rename(entry) : NULL;
+        return nk_place_obstacle(place, "is not a regular file");
+    return is_mount(status) ? beyond_rename(place) : NULL;
 }
 
-nk_error *nk_entry_open_file(const nk_entry *entry, int flags, int *fd)
+nk_error *nk_place_open_file(const nk_place *place, int flags, int *fd)
 {
     /* Looking first, because merely opening a device can have effects. */
     struct statx status;
-    nk_error *error = nk_entry_stat(entry, &status);
+    nk_error *error = nk_place_stat(place, &status);
     *fd = -1;
-    if (error || !entry->reached)
+    if (error || !place->reached)
         return error;
-    *fd = openat(entry->folder, entry->leaf, flags | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0666);
+    *fd = openat(place->folder, place->leaf, flags | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0666);
     bool absent = *fd < 0 && errno == ENOENT && !(flags & O_CREAT);
-    return *fd >= 0 || absent ? NULL : nk_entry_error(entry, errno, "open");
+    return *fd >= 0 || absent ? NULL : nk_place_error(place, errno, "open");
 }
 
-nk_error *nk_entry_check_writable(const nk_entry *entry)
+nk_error *nk_place_check_writable(const nk_place *place)
 {
-    if (faccessat(entry->folder, ".", W_OK | X_OK, AT_EACCESS) != 0)
-        return nk_entry_error(entry, errno, "write");
+    if (faccessat(place->folder, ".", W_OK | X_OK, AT_EACCESS) != 0)
+        return nk_place_error(place, errno, "write");
     return NULL;
 }
 
-nk_error *nk_entry_write(const nk_entry *entry, int fd, uint64_t offset, const void *bytes,
+nk_error *nk_place_write(const nk_place *place, int fd, uint64_t offset, const void *bytes,
                          size_t length)
 {
     for (size_t done = 0; done < length;) {
@@ -211,20 +211,20 @@ nk_error *nk_entry_write(const nk_entry *entry, int fd, uint64_t offset, const v
         if (count >= 0)
             done += (size_t)count;
         else if (errno != EINTR)
-            return nk_entry_error(entry, errno, "write");
+            return nk_place_error(place, errno, "write");
     }
     return NULL;
 }
 
 /* The kernel reports a lost write once, so a later fsync that succeeds proves nothing. A file can
  * be written anew, but a rename cannot: one failure here fails every later sync of the tree. */
-nk_error *nk_entry_sync_folder(const nk_entry *entry)
+nk_error *nk_place_sync_folder(const nk_place *place)
 {
-    nk_tree *tree = entry->tree;
-    if (fsync(entry->folder) != 0) {
+    nk_tree *tree = place->tree;
+    if (fsync(place->folder) != 0) {
         if (errno != EINVAL)
             atomic_store(&tree->sync_failure, errno);
-        return nk_entry_error(entry, errno, "sync a folder of");
+        return nk_place_error(place, errno, "sync a folder of");
     }
     int failure = atomic_load(&tree->sync_failure);
     if (failure != 0)
@@ -234,9 +234,9 @@ nk_error *nk_entry_sync_folder(const nk_entry *entry)
 }
 
 /* Returns 0 or an errno value. */
-static int delete_files(const nk_entry *entry)
+static int delete_files(const nk_place *place)
 {
-    int fd = openat(entry->folder, entry->leaf, FOLDER_FLAGS);
+    int fd = openat(place->folder, place->leaf, FOLDER_FLAGS);
     DIR *listing = fd < 0 ? NULL : fdopendir(fd);
     if (!listing) {
         int failure = errno;
@@ -253,14 +253,14 @@ static int delete_files(const nk_entry *entry)
     return failure;
 }
 
-nk_error *nk_entry_delete_folder(const nk_entry *entry)
+nk_error *nk_place_delete_folder(const nk_place *place)
 {
     /* Someone who has the folder open can still add a file to it. */
-    int failure = entry->reached ? ENOTEMPTY : ENOENT;
+    int failure = place->reached ? ENOTEMPTY : ENOENT;
     for (int pass = 0; failure == ENOTEMPTY && pass < DELETE_PASSES; pass++) {
-        failure = delete_files(entry);
-        if (!failure && unlinkat(entry->folder, entry->leaf, AT_REMOVEDIR) != 0)
+        failure = delete_files(place);
+        if (!failure && unlinkat(place->folder, place->leaf, AT_REMOVEDIR) != 0)
             failure = errno;
     }
-    return failure == 0 || failure == ENOENT ? NULL : nk_entry_error(entry, failure, "delete");
+    return failure == 0 || failure == ENOENT ? NULL : nk_place_error(place, failure, "delete");
 }
