@@ -26,7 +26,7 @@ extern "C" {
 /* The version of the library that is running, which may be newer than NK_VERSION. */
 NK_API const char *nk_version(void);
 
-/* Milliseconds. Zero selects the default, so a duration of nothing has its own name. */
+/* Milliseconds. Zero selects the default, so nothing has its own name. Any negative is nothing. */
 typedef int64_t nk_duration;
 #define NK_NO_TIME ((nk_duration)-1)
 #define NK_FOREVER ((nk_duration)INT64_MAX)
@@ -129,8 +129,9 @@ NK_API NK_MUST_USE nk_error *nk_client_open(nk_client **client, const char *stor
                                             const nk_client_options *options);
 
 /* Cancels what is running, waits for cleanup until the cleanup deadline, and frees the client. An
- * error names what was left unfinished. No call on the client may start once this one has. From a
- * callback it fails with "would_deadlock", and the client stays open. */
+ * error names what was left unfinished. Other threads must be done with the client, though not with
+ * its operations. An operation that a callback starts meanwhile fails with "cancelled". From a
+ * callback this fails with "would_deadlock", and the client stays open. */
 NK_API NK_MUST_USE nk_error *nk_client_close(nk_client *client);
 
 /* Callbacks
@@ -189,12 +190,14 @@ typedef struct nk_source {
     void *reserved[3];
 } nk_source;
 
-/* A regular file. The upload fails with "source_changed" if it is written to meanwhile. */
+/* A regular file, which is opened once the upload runs. The upload fails with "source_changed" if
+ * its size or modification time then change. */
 NK_API nk_source nk_file(const char *path);
 /* Bytes that are not copied. Leave them unchanged until the upload has its result. */
 NK_API nk_source nk_memory(const void *data, size_t length);
 
 typedef struct nk_request {
+    /* Of this struct, not of the content: NK_REQUEST_INIT sets it. */
     size_t size;
     /* The idempotency key: 1 to 1,024 bytes. It publishes at most once, ever. */
     const char *key;
@@ -208,7 +211,7 @@ typedef struct nk_request {
     uint64_t part_size;
     /* Parts in flight at once, up to 256. Default: 8. */
     unsigned concurrency;
-    /* How long rivals wait for this uploader after it falls silent. Default: 30 s. */
+    /* How long rivals wait for this uploader after it falls silent, up to a day. Default: 30 s. */
     nk_duration lease;
     /* When to stop and report. Default: never. */
     nk_duration deadline;
@@ -294,9 +297,11 @@ NK_API NK_MUST_USE nk_error *nk_op_commit(nk_op *op);
 /* True once the operation has its result, or is staged and awaits its commit. False means only
  * that it is still running. A negative time waits for ever. On a client's thread it never waits. */
 NK_API bool nk_op_wait(nk_op *op, int64_t milliseconds);
-/* As nk_op_wait, but true only once the cleanup that may follow the result has ended too. */
+/* As nk_op_wait, but true only once the cleanup that may follow the result has ended too. A
+ * multipart upload that the store has yet to create holds no data, and is not waited for. */
 NK_API bool nk_op_wait_cleanup(nk_op *op, int64_t milliseconds);
-/* Whether the upload is staged and awaits its commit. */
+/* Whether the upload is staged and awaits its commit. If it is taken over meanwhile, it begins
+ * again, and is ready once more when it is staged or has its result. */
 NK_API bool nk_op_staged(nk_op *op);
 
 /* The result, as often as it is asked for: an error, or else a receipt or a status for the caller

@@ -7,7 +7,7 @@
 
 struct nk_error {
     nk_reason reason;
-    bool in_doubt;
+    bool in_doubt, keeps_action;
     char *message;
     const char *phase;
     unsigned attempts;
@@ -126,6 +126,8 @@ nk_error *nk_error_copy(const nk_error *error)
         nk_error_set_receipt(copy, nk_receipt_copy(error->receipt));
     if (error->secondary)
         copy = nk_error_chain(copy, nk_error_copy(error->secondary));
+    if (error->keeps_action)
+        return nk_error_unreconciled(copy);
     return nk_error_kind(error) == NK_OUTCOME_UNKNOWN ? nk_error_in_doubt(copy) : copy;
 }
 
@@ -140,6 +142,13 @@ nk_error *nk_error_in_doubt(nk_error *error)
         return &no_memory_in_doubt;
     error->in_doubt = true;
     return error;
+}
+
+nk_error *nk_error_unreconciled(nk_error *error)
+{
+    if (reasons[error->reason].action == NK_ACTION_ESCALATE)
+        error->keeps_action = true;
+    return nk_error_in_doubt(error);
 }
 
 nk_error *nk_error_prefix(nk_error *error, const char *format, ...)
@@ -225,7 +234,8 @@ const char *nk_error_reason(const nk_error *error)
 nk_action nk_error_action(const nk_error *error)
 {
     bool kind_changed = nk_error_kind(error) != reasons[error->reason].kind;
-    return kind_changed ? NK_ACTION_RECONCILE : reasons[error->reason].action;
+    return kind_changed && !error->keeps_action ? NK_ACTION_RECONCILE
+                                                : reasons[error->reason].action;
 }
 
 const char *nk_error_message(const nk_error *error)

@@ -15,7 +15,7 @@ nk_error *nk_read_options(void *options, size_t size, const void *given, const c
     if (!given)
         return NULL;
     size_t given_size = *(const size_t *)given;
-    if (given_size < sizeof given_size || given_size > MAX_SIZE)
+    if (given_size == 0 || given_size % _Alignof(size_t) != 0 || given_size > MAX_SIZE)
         return nk_errorf(NK_INVALID_OPTION,
                          "the size of the %s is %zu: begin it with its _INIT macro", type,
                          given_size);

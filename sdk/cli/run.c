@@ -15,10 +15,12 @@ typedef struct run {
     int exit_code;
     int signal; /* The first to come. */
     int drained;
+    bool cleanup_failed;
 } run;
 
 static void on_parked_error(void *context, const nk_error *error)
 {
+    ((run *)context)->cleanup_failed = true;
     print_side_error(error);
 }
 
@@ -35,6 +37,7 @@ static nk_error *perform(run *self, errand task)
     nk_client_options options = {
         NK_CLIENT_OPTIONS_INIT,
         .on_error = on_parked_error,
+        .context = self,
         .cleanup_deadline = self->given->cleanup_deadline,
         .ledger = self->given->ledger,
         .max_attempts = self->given->max_attempts,
@@ -79,7 +82,8 @@ static int drain(run *self)
     if (watching)
         pthread_join(watcher, NULL);
     close(self->drained);
-    int code = leftovers ? code_with_leftovers(self->exit_code) : self->exit_code;
+    bool untidy = leftovers || (self->cleanup_failed && self->signal);
+    int code = untidy ? code_with_leftovers(self->exit_code) : self->exit_code;
     print_side_error(leftovers);
     nk_error_free(leftovers);
     return code;

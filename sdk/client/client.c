@@ -90,6 +90,7 @@ nk_error *nk_client_close(nk_client *client)
     nk_error *error = nk_check_may_wait("nk_client_close");
     if (error)
         return error;
+    atomic_store(&client->closing, true);
     error = nk_system_close(client->loop, client->cleanup_deadline);
     free_client(client);
     return error;

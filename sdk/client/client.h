@@ -9,6 +9,7 @@ struct nk_client {
     nk_backend backend; /* Only its store is for other threads than the loop's. */
     nk_mailbox mailbox;
     nk_duration cleanup_deadline;
+    atomic_bool closing;
 };
 
 /* An error if this thread is a client's own, where `call` would wait for ever. */

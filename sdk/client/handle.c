@@ -26,7 +26,8 @@ void nk_op_wish(nk_op *op, nk_wish wish)
 {
     pthread_mutex_lock(&op->lock);
     op->wishes |= wish;
-    if (op->client && wish == NK_WISH_RELEASE)
+    /* After any wish, the news that the upload is staged is stale. */
+    if (op->client && (wish == NK_WISH_RELEASE || !op->concluded))
         nk_mailbox_withdraw(&op->client->mailbox, &op->in_mailbox);
     if (op->client && !op->poked) {
         op->poked = true;

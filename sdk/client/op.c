@@ -23,11 +23,11 @@ static void set_and_tell(nk_op *op, bool *flag, bool value)
     pthread_mutex_unlock(&op->lock);
 }
 
-/* Queued under the lock, so that an operation that has been released is never in the mailbox. */
+/* Queued under the lock, so that the mailbox holds no news that a wish has overtaken. */
 static void announce_ready(nk_op *op)
 {
     pthread_mutex_lock(&op->lock);
-    bool wanted = !(op->wishes & NK_WISH_RELEASE);
+    bool wanted = op->concluded ? !(op->wishes & NK_WISH_RELEASE) : op->wishes == NK_WISH_START;
     if (wanted && !op->callbacks.on_ready && !op->followed && op->client)
         nk_mailbox_put(&op->client->mailbox, &op->in_mailbox);
     pthread_mutex_unlock(&op->lock);
@@ -99,11 +99,13 @@ static void on_progress(nk_listener *listener, nk_phase phase, uint64_t done, ui
     if (op->concluded)
         return;
     show_progress(op, &(nk_progress){phase, done, total});
-    bool staged = phase == NK_PHASE_STAGED && wishes_of(op) == NK_WISH_START;
-    if (staged != op->staged)
-        set_and_tell(op, &op->staged, staged);
-    if (staged)
+    if (phase == NK_PHASE_STAGED) {
+        set_and_tell(op, &op->staged, true);
         announce_ready(op);
+    } else if (op->staged) {
+        nk_mailbox_withdraw(&op->client->mailbox, &op->in_mailbox);
+        set_and_tell(op, &op->staged, false);
+    }
 }
 
 /* The two jobs */
@@ -197,7 +199,7 @@ static void grant_wishes(nk_task *poke)
         poison(op);
     else if (fresh & (NK_WISH_CANCEL | NK_WISH_RELEASE))
         interrupt(op, cancellation());
-    else if (fresh & NK_WISH_COMMIT && !op->concluded)
+    else if (fresh & NK_WISH_COMMIT && !(wishes & NK_WISH_PANIC) && !op->concluded)
         op->type->commit(op->state);
     if (fresh & NK_WISH_RELEASE && op->keeper)
         nk_cancel(op->keeper);
@@ -216,6 +218,12 @@ static void abandon_plan(const nk_op_plan *plan)
 
 nk_error *nk_op_start(nk_client *client, nk_op_plan plan, nk_op **started)
 {
+    /* A callback that starts another operation for each that ends would keep a close from ending.
+     */
+    if (atomic_load(&client->closing)) {
+        abandon_plan(&plan);
+        return nk_errorf(NK_CANCELLED, "the client is closing");
+    }
     nk_op *op = plan.work && plan.label ? nk_alloc(sizeof *op) : NULL;
     nk_job *keeper = op ? nk_job_new(keep, op) : NULL;
     if (!keeper) {

@@ -42,6 +42,11 @@ static nk_error *start(nk_client *client, const nk_request *given, manner how, n
     *op = NULL;
     if (!client || !given)
         return nk_errorf(NK_INVALID_OPTION, "the %s is NULL", client ? "request" : "client");
+    /* A size that cut a condition off would change what the upload does. */
+    if (given->size < offsetof(nk_request, user_data))
+        return nk_errorf(NK_INVALID_OPTION,
+                         "the size of the nk_request is %zu: begin it with NK_REQUEST_INIT",
+                         given->size);
     nk_request request;
     nk_uploader *uploader;
     nk_error *error = nk_read_options(&request, sizeof request, given, "nk_request");
@@ -83,7 +88,8 @@ nk_error *nk_upload_stage(nk_client *client, const nk_request *request, nk_op **
 nk_error *nk_op_result(nk_op *op, nk_receipt **receipt)
 {
     void *value;
-    nk_error *error = nk_op_outcome(op, receipt ? &nk_upload_type : NULL, &value);
+    nk_error *error = nk_op_outcome(
+        op, receipt || op->type == &nk_reconcile_type ? &nk_upload_type : NULL, &value);
     if (!receipt)
         return error;
     *receipt = error ? NULL : nk_receipt_copy(value);
@@ -98,7 +104,7 @@ nk_error *nk_upload(nk_client *client, const nk_request *request, nk_receipt **r
     nk_error *error = nk_check_may_wait("nk_upload");
     if (!error)
         error = start(client, request, BLOCKING, &op);
-    if (error)
+    if (!op)
         return error;
     nk_op_wait(op, -1);
     return nk_op_result(op, receipt);

@@ -6,7 +6,6 @@
 #include "protocol/names.h"
 #include "runtime/root.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 nk_error *nk_entry_init(nk_entry *entry, nk_backend *backend, const char *key)
@@ -105,6 +104,10 @@ static nk_next record_read(nk_job *job, void *state)
         return nk_done(job);
     nk_record record;
     nk_error *error = nk_record_parse(&record, reply->body, entry->key);
+    if (!error && !nk_record_may_follow(&record, &entry->record)) {
+        nk_record_clear(&record);
+        error = nk_errorf(NK_LEDGER_DAMAGED, "someone replaced it after the key was decided");
+    }
     if (error)
         return fail_on_record(job, entry, error);
     move_on(job, entry, &record, reply);
@@ -145,8 +148,8 @@ static nk_error *draft(nk_loop *loop, swapping *self)
                                      nonce, nk_loop_wall_clock(loop));
     if (error)
         return error;
-    free(self->body);
-    self->body = json_dumps(self->next.json, JSON_COMPACT);
+    nk_free(self->body);
+    self->body = nk_record_format(&self->next);
     return self->body && nk_set_string(&self->etag, entry->etag) ? NULL : nk_no_memory();
 }
 
@@ -214,7 +217,7 @@ static void drop_swapping(void *state)
     json_decref(self->swap.change);
     nk_ask_clear(&self->ask);
     nk_record_clear(&self->next);
-    free(self->body);
+    nk_free(self->body);
     nk_free(self->etag);
 }
 

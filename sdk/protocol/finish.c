@@ -12,6 +12,7 @@ typedef struct finishing {
     unsigned attempts;
     bool completion_in_doubt; /* Some Complete of ours may still take effect. */
     bool listed;
+    bool name_blocked; /* By a folder in the way, for one. */
     nk_error *obstacle;
 } finishing;
 
@@ -41,6 +42,24 @@ static nk_next ask(nk_job *job, finishing *self, nk_verb verb, nk_step *then)
 {
     nk_call call = nk_entry_call(self->entry, verb);
     return nk_run(job, nk_ask_until_answered(&self->ask, self->entry->backend, call), then);
+}
+
+static nk_next look_refused(nk_job *job, void *state)
+{
+    finishing *self = state;
+    nk_error *error = nk_take_error(job);
+    if (!nk_error_is(error, NK_INVALID_NAME))
+        return nk_fail(job, error);
+    nk_error_free(error);
+    self->name_blocked = true;
+    return self->attempts == 0 ? looked_first(job, self) : looked(job, self);
+}
+
+static nk_next look(nk_job *job, finishing *self, nk_step *then)
+{
+    self->name_blocked = false;
+    nk_catch(job, look_refused);
+    return ask(job, self, NK_HEAD, then);
 }
 
 static bool found_our_object(const finishing *self)
@@ -152,7 +171,7 @@ static nk_next begin(nk_job *job, void *state)
     finishing *self = state;
     if (!nk_record_parts(&self->entry->record, &self->parts))
         return nk_fail(job, nk_no_memory());
-    return self->as_owner ? complete(job, self) : ask(job, self, NK_HEAD, looked_first);
+    return self->as_owner ? complete(job, self) : look(job, self, looked_first);
 }
 
 static nk_next looked_first(nk_job *job, void *state)
@@ -191,7 +210,7 @@ static nk_next parts_listed(nk_job *job, void *state)
 {
     finishing *self = state;
     self->listed = nk_ask_answer(&self->ask) == NK_OK;
-    return ask(job, self, NK_HEAD, looked);
+    return look(job, self, looked);
 }
 
 static nk_next looked(nk_job *job, void *state)
@@ -201,7 +220,8 @@ static nk_next looked(nk_job *job, void *state)
         return accept_evidence(job, self, &self->ask.call.reply);
     if (!self->listed)
         return ask(job, self, NK_FIND_VERSION, versions_searched);
-    if (!nk_condition_holds(self->entry->record.condition, &self->ask.call.reply))
+    if (self->name_blocked ||
+        !nk_condition_holds(self->entry->record.condition, &self->ask.call.reply))
         return resolve_conflict(job, self);
     return retry(job, self);
 }

@@ -78,7 +78,7 @@ nk_error *nk_reconciler_verdict(nk_reconciler *reconciler, nk_error **cause, nk_
     bool may_only_read =
         entry->record.state == NK_COMMITTING && nk_error_is(*cause, NK_ACCESS_DENIED);
     if (*cause && !final && !may_only_read)
-        return nk_error_prefix(nk_error_in_doubt(nk_error_move(cause)),
+        return nk_error_prefix(nk_error_unreconciled(nk_error_move(cause)),
                                "the outcome of key \"%s\" is unknown", entry->key);
     *status = nk_status_of(entry);
     return *status ? NULL : nk_error_in_doubt(nk_no_memory());

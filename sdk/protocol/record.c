@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "protocol/names.h"
 
+#include <errno.h>
 #include <openssl/crypto.h>
 #include <string.h>
 #include <time.h>
@@ -24,11 +25,11 @@ static nk_error *damaged(const char *fault)
     return nk_errorf(NK_LEDGER_DAMAGED, "it is damaged: %s", fault);
 }
 
-static nk_error *json_fault(const json_error_t *fault)
+/* Short of memory, jansson may blame the text, or drop a byte of it and succeed. Only errno tells.
+ */
+static bool ran_out_of_memory(void)
 {
-    /* jansson leaves the text empty when some of its allocations fail. */
-    bool no_memory = !fault->text[0] || json_error_code(fault) == json_error_out_of_memory;
-    return no_memory ? nk_no_memory() : damaged(fault->text);
+    return errno == ENOMEM;
 }
 
 static nk_state parse_state(const char *word)
@@ -56,6 +57,7 @@ static nk_error *unpack(nk_record *record, const char *key)
     int overwrite = false;
     int helped = false;
     json_error_t fault;
+    errno = 0;
     if (json_unpack_ex(record->json, &fault, 0,
                        "{ss ss ss s?s s?s s?s s?s s?s s?b s?s s?I s?I s?I s?s s?s s?b s?{ss s?s}}",
                        "key", &stored_key, "state", &state, "nonce", &record->nonce, "updated_at",
@@ -66,7 +68,7 @@ static nk_error *unpack(nk_record *record, const char *key)
                        &record->lease, "size", &record->size, "digest", &record->digest,
                        "committed_at", &record->committed_at, "helped", &helped, "receipt", "etag",
                        &record->etag, "version_id", &record->version_id) != 0)
-        return json_fault(&fault);
+        return ran_out_of_memory() ? nk_no_memory() : damaged(fault.text);
     record->condition.overwrite = overwrite;
     record->helped = helped;
     record->state = parse_state(state);
@@ -150,8 +152,13 @@ static nk_error *read_json(nk_record *record, json_t *json, const char *key)
 nk_error *nk_record_parse(nk_record *record, const char *text, const char *key)
 {
     json_error_t fault;
+    errno = 0;
     json_t *json = json_loads(text, JSON_REJECT_DUPLICATES, &fault);
-    return json ? read_json(record, json, key) : json_fault(&fault);
+    if (ran_out_of_memory()) {
+        json_decref(json);
+        return nk_no_memory();
+    }
+    return json ? read_json(record, json, key) : damaged(fault.text);
 }
 
 bool nk_record_parts(const nk_record *record, nk_parts *parts)
@@ -164,6 +171,18 @@ bool nk_record_parts(const nk_record *record, nk_parts *parts)
                  nk_set_string(&parts->list[i].etag, etag);
     }
     return copied;
+}
+
+bool nk_record_may_follow(const nk_record *later, const nk_record *earlier)
+{
+    if (earlier->state == NK_CLOSED)
+        return later->state == NK_CLOSED;
+    if (earlier->state != NK_COMMITTING && earlier->state != NK_COMMITTED)
+        return true;
+    return (earlier->state == NK_COMMITTING || later->state == NK_COMMITTED) &&
+           later->state != NK_INCOMPLETE && later->state != NK_ABORTED &&
+           nk_same(later->operation_id, earlier->operation_id) &&
+           nk_same(later->owner, earlier->owner) && nk_same(later->digest, earlier->digest);
 }
 
 void nk_record_clear(nk_record *record)
@@ -181,6 +200,20 @@ static json_t *timestamp(nk_millis now)
     if (!gmtime_r(&(time_t){now / 1000}, &utc) || !strftime(seconds, sizeof seconds, "%FT%T", &utc))
         return NULL;
     return json_sprintf("%s.%03dZ", seconds, (int)(now % 1000));
+}
+
+static int add_to_text(const char *bytes, size_t length, void *text)
+{
+    nk_text_add_bytes(text, bytes, length);
+    return 0;
+}
+
+char *nk_record_format(const nk_record *record)
+{
+    nk_text text = {0};
+    if (json_dump_callback(record->json, add_to_text, &text, JSON_COMPACT) != 0)
+        text.failed = true;
+    return nk_text_take(&text);
 }
 
 /* Takes `change`. */

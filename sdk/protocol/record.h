@@ -26,6 +26,10 @@ nk_error *nk_record_parse(nk_record *record, const char *text, const char *key);
 /* `current` with `change` applied, a new nonce and the time. A null in `change` removes a field. */
 nk_error *nk_record_next(nk_record *next, const nk_record *current, json_t *change, const char *key,
                          const char *nonce, nk_millis now);
+/* NULL if memory ran out. */
+char *nk_record_format(const nk_record *record);
+/* Whether the protocol can lead from one record to the other, in any number of swaps. */
+bool nk_record_may_follow(const nk_record *later, const nk_record *earlier);
 /* The parts of a committing record. */
 bool nk_record_parts(const nk_record *record, nk_parts *parts);
 void nk_record_clear(nk_record *record);

@@ -12,6 +12,8 @@ enum {
     DEFAULT_PART_SIZE = 8 * 1024 * 1024,
     DEFAULT_CONCURRENCY = 8,
     DEFAULT_LEASE_MS = 30 * 1000,
+    /* A crash blocks the key for this long. */
+    MAX_LEASE_MS = 24 * 60 * 60 * 1000,
 };
 
 static nk_error *take_destination(nk_uploader *self, const nk_store *store,
@@ -51,7 +53,7 @@ static nk_error *take_tuning(nk_uploader *self, const nk_store *store, const nk_
 {
     self->part_size = request->part_size ? request->part_size : DEFAULT_PART_SIZE;
     self->concurrency = request->concurrency ? request->concurrency : DEFAULT_CONCURRENCY;
-    self->lease = request->lease ? request->lease : DEFAULT_LEASE_MS;
+    self->lease = request->lease ? NK_MIN(request->lease, MAX_LEASE_MS) : DEFAULT_LEASE_MS;
     if (self->part_size < store->min_part_size || self->part_size > store->max_part_size)
         return nk_errorf(NK_INVALID_OPTION,
                          "the part size is %" PRIu64 " bytes, and %s takes from %" PRIu64
