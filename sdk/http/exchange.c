@@ -23,16 +23,22 @@ typedef struct transfer {
     bool paused, resent, headers_ended;
 } transfer;
 
-bool nk_exchange_add_header(nk_exchange *exchange, const char *name, const char *value)
+static bool add_line(nk_exchange *exchange, const char *line)
 {
-    nk_text line = {0};
-    nk_text_addf(&line, "%s:%s", name, value);
-    struct curl_slist *headers =
-        line.failed ? NULL : curl_slist_append(exchange->headers, line.data);
-    nk_text_clear(&line);
+    struct curl_slist *headers = curl_slist_append(exchange->headers, line);
     if (headers)
         exchange->headers = headers;
     return headers != NULL;
+}
+
+bool nk_exchange_add_header(nk_exchange *exchange, const char *name, const char *value)
+{
+    nk_text line = {0};
+    /* To libcurl, "name:" leaves a header out and "name;" sends it empty. */
+    nk_text_addf(&line, "%s%c%s", name, *value ? ':' : ';', value);
+    bool added = !line.failed && add_line(exchange, line.data);
+    nk_text_clear(&line);
+    return added;
 }
 
 const char *nk_exchange_header(const nk_exchange *exchange, const char *name)
@@ -131,9 +137,8 @@ static bool set_request(transfer *self)
         curl_easy_setopt(easy, CURLOPT_READFUNCTION, give_body);
         curl_easy_setopt(easy, CURLOPT_READDATA, self);
     }
-    bool has_headers = nk_exchange_add_header(exchange, "Expect", "") &&
-                       nk_exchange_add_header(exchange, "Accept", "") &&
-                       nk_exchange_add_header(exchange, "User-Agent", "nk/" NK_VERSION);
+    bool has_headers = add_line(exchange, "Expect:") && add_line(exchange, "Accept:") &&
+                       add_line(exchange, "User-Agent:nk/" NK_VERSION);
     curl_easy_setopt(easy, CURLOPT_HTTPHEADER, exchange->headers);
     return has_headers && !exchange->url.failed &&
            curl_easy_setopt(easy, CURLOPT_URL, exchange->url.data) == CURLE_OK &&

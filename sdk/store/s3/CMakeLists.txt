@@ -1,2 +1,3 @@
 target_sources(nk_internal PRIVATE
-    classify.c config.c credentials.c request.c s3.c sigv4.c verbs.c versions.c xml.c)
+    attributes.c classify.c config.c credentials.c request.c s3.c sigv4.c syntax.c verbs.c
+    versions.c xml.c)

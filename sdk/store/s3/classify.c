@@ -45,6 +45,8 @@ static const verdict no_bucket = {NK_REFUSED, NK_NO_SUCH_BUCKET, "the bucket doe
 static const verdict bad_bucket = {NK_REFUSED, NK_INVALID_OPTION,
                                    "the store does not accept the bucket's name"};
 static const verdict bad_name = {NK_REFUSED, NK_INVALID_NAME, "the store does not accept the name"};
+static const verdict bad_attributes = {NK_REFUSED, NK_INVALID_OPTION,
+                                       "the store does not accept the object's options"};
 static const verdict changed = {NK_REFUSED, NK_SOURCE_CHANGED,
                                 "the source changed while it was sent"};
 static const verdict redirected = {NK_REFUSED, NK_INVALID_OPTION,
@@ -196,7 +198,9 @@ static const verdict *judge_client_error(const nk_s3_request *request, const com
         return &foreign;
     if (said->status == 404 && !said->code[0])
         return &missing;
-    return names_other_region(request, said) ? &bad_scope : &rejected;
+    if (names_other_region(request, said))
+        return &bad_scope;
+    return request->call->attributes ? &bad_attributes : &rejected;
 }
 
 static const verdict *judge(const nk_s3_request *request, const complaint *said)

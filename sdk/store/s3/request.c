@@ -37,12 +37,12 @@ static void compose(nk_s3_request *request)
     if (action->traits & NK_S3_ON_UPLOAD)
         nk_sigv4_add_query(head, "uploadId", call->upload_id);
     nk_sigv4_add_header(head, "host", config->host.data);
-    if (action->content_type)
-        nk_sigv4_add_header(head, "content-type", action->content_type);
     if (action->traits & NK_S3_CONDITIONAL)
         add_condition(head, call->condition);
     if (action->compose)
         action->compose(request);
+    if (action->content_type && !nk_sigv4_header(head, "content-type"))
+        nk_sigv4_add_header(head, "content-type", action->content_type);
 }
 
 static bool attach_body(nk_s3_request *request)

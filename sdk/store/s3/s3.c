@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "store/s3/attributes.h"
 #include "store/s3/verbs.h"
 #include "store/s3/versions.h"
 
@@ -42,6 +43,11 @@ static nk_error *check_name(const nk_store *base, const char *name)
                      base->label, length);
 }
 
+static nk_error *describe(const nk_store *base, const nk_object_options *options, char **attributes)
+{
+    return nk_s3_describe(options, false, attributes);
+}
+
 static void close_store(nk_store *base)
 {
     nk_s3_store *store = NK_CONTAINER(base, nk_s3_store, base);
@@ -68,6 +74,7 @@ nk_error *nk_s3_open(nk_store **store, const char *url, const struct nk_s3_optio
         .credentials = &self->credentials, .region = self->config.region.data, .service = "s3"};
     self->base = (nk_store){.call = call_store,
                             .check_name = check_name,
+                            .describe = describe,
                             .close = close_store,
                             .label = self->config.label.data,
                             .min_part_size = MIN_PART_SIZE,

@@ -1,6 +1,7 @@
 #include "store/s3/sigv4.h"
 
 #include "base/memory.h"
+#include "store/s3/syntax.h"
 
 #include <openssl/crypto.h>
 #include <string.h>
@@ -62,13 +63,19 @@ void nk_sigv4_add_query(nk_sigv4_request *request, const char *name, const char 
 void nk_sigv4_add_header(nk_sigv4_request *request, const char *name, const char *value)
 {
     nk_text lowercase = {0}, copy = {0};
-    for (; *name; name++) {
-        /* tolower() would follow the application's locale. */
-        char letter = (char)(*name >= 'A' && *name <= 'Z' ? *name - 'A' + 'a' : *name);
-        nk_text_add_bytes(&lowercase, &letter, 1);
-    }
+    nk_text_add(&lowercase, name);
+    if (!lowercase.failed)
+        nk_make_lowercase(lowercase.data);
     nk_text_add(&copy, value);
     request->failed |= !insert_field(&request->headers, &lowercase, &copy, by_name);
+}
+
+const char *nk_sigv4_header(const nk_sigv4_request *request, const char *name)
+{
+    for (size_t i = 0; i < request->headers.count; i++)
+        if (nk_same(request->headers.items[i].name, name))
+            return request->headers.items[i].value;
+    return NULL;
 }
 
 void nk_sigv4_request_clear(nk_sigv4_request *request)
@@ -84,8 +91,9 @@ static void write_path(const nk_sigv4_request *request, nk_text *out)
     nk_text_add_encoded(out, request->path.length > 0 ? request->path.data : "/", "/");
 }
 
-static void write_query(const nk_fields *query, nk_text *out)
+void nk_sigv4_write_query(const nk_sigv4_request *request, nk_text *out)
 {
+    const nk_fields *query = &request->query;
     for (size_t i = 0; i < query->count; i++)
         nk_text_addf(out, "%s%s=%s", i > 0 ? "&" : "", query->items[i].name, query->items[i].value);
 }
@@ -95,7 +103,7 @@ void nk_sigv4_write_target(const nk_sigv4_request *request, nk_text *url)
     write_path(request, url);
     if (request->query.count > 0)
         nk_text_add(url, "?");
-    write_query(&request->query, url);
+    nk_sigv4_write_query(request, url);
 }
 
 /* Drops the blanks at both ends, and turns each run of them inside into one space. */
@@ -138,7 +146,7 @@ static void write_canonical_request(const nk_sigv4_request *request, nk_text *ou
     nk_text_addf(out, "%s\n", request->method);
     write_path(request, out);
     nk_text_add(out, "\n");
-    write_query(&request->query, out);
+    nk_sigv4_write_query(request, out);
     write_headers(&request->headers, out);
     nk_text_add(out, "\n\n");
     write_header_names(&request->headers, out);

@@ -29,6 +29,9 @@ typedef struct nk_sigv4_request {
 /* Both copy plain text. */
 void nk_sigv4_add_query(nk_sigv4_request *request, const char *name, const char *value);
 void nk_sigv4_add_header(nk_sigv4_request *request, const char *name, const char *value);
+/* The value of the first header of that lowercase name, or NULL. */
+const char *nk_sigv4_header(const nk_sigv4_request *request, const char *name);
+void nk_sigv4_write_query(const nk_sigv4_request *request, nk_text *out);
 /* Writes the path and the query for a URL, encoded just as they are signed. */
 void nk_sigv4_write_target(const nk_sigv4_request *request, nk_text *url);
 void nk_sigv4_request_clear(nk_sigv4_request *request);

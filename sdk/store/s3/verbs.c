@@ -1,6 +1,7 @@
 #include "store/s3/verbs.h"
 
 #include "base/memory.h"
+#include "store/s3/attributes.h"
 #include "store/s3/classify.h"
 
 #include <stdio.h>
@@ -101,6 +102,7 @@ static void compose_create(nk_s3_request *request)
 {
     nk_sigv4_add_query(&request->head, "uploads", "");
     nk_sigv4_add_header(&request->head, OPERATION_HEADER, request->call->operation_id);
+    nk_s3_add_attributes(&request->head, request->call->attributes);
 }
 
 static nk_answer accept_create(nk_s3_request *request)

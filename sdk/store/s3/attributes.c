@@ -1,0 +1,231 @@
+#include "store/s3/attributes.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/options.h"
+#include "store/s3/syntax.h"
+
+#include <curl/curl.h>
+#include <string.h>
+
+enum {
+    /* The most that fits one of RFC 2047's words, in whole groups of base64. */
+    WORD_BYTES = 45
+};
+
+static nk_error *check_text(const char *what, const char *text)
+{
+    if (!text)
+        return nk_errorf(NK_INVALID_OPTION, "%s is NULL", what);
+    if (nk_has_control_character(text))
+        return nk_errorf(NK_INVALID_OPTION, "%s has a line break or another control character",
+                         what);
+    return nk_is_utf8(text) ? NULL : nk_errorf(NK_INVALID_OPTION, "%s is not UTF-8", what);
+}
+
+static nk_error *add_plain_options(nk_sigv4_request *head, const nk_object_options *options)
+{
+    const struct {
+        const char *what, *header, *value;
+    } plain[] = {
+        {"the content type", "content-type", options->content_type},
+        {"the cache control", "cache-control", options->cache_control},
+        {"the content encoding", "content-encoding", options->content_encoding},
+        {"the content disposition", "content-disposition", options->content_disposition},
+        {"the storage class", "x-amz-storage-class", options->storage_class},
+        {"the ACL", "x-amz-acl", options->acl},
+        {"the KMS key id", "x-amz-server-side-encryption-aws-kms-key-id", options->kms_key_id},
+    };
+    for (size_t i = 0; i < NK_COUNT(plain); i++) {
+        if (!plain[i].value)
+            continue;
+        nk_error *error = check_text(plain[i].what, plain[i].value);
+        if (error)
+            return error;
+        if (nk_consists_of(plain[i].value, " "))
+            return nk_errorf(NK_INVALID_OPTION, "%s is empty", plain[i].what);
+        nk_sigv4_add_header(head, plain[i].header, plain[i].value);
+    }
+    return NULL;
+}
+
+static nk_error *check_pairs(const char *what, const nk_pair *pairs, size_t count,
+                             int (*same_name)(const char *, const char *))
+{
+    if (count > 0 && !pairs)
+        return nk_errorf(NK_INVALID_OPTION, "the %s list is NULL, but its count is not 0", what);
+    for (size_t i = 0; i < count; i++) {
+        nk_error *error = check_text("its name", pairs[i].name);
+        if (!error && !pairs[i].name[0])
+            error = nk_errorf(NK_INVALID_OPTION, "its name is empty");
+        if (!error)
+            error = check_text("its value", pairs[i].value);
+        for (size_t earlier = 0; !error && earlier < i; earlier++)
+            if (same_name(pairs[earlier].name, pairs[i].name))
+                error = nk_errorf(NK_INVALID_OPTION, "\"%s\" is given twice", pairs[i].name);
+        if (error)
+            return nk_error_prefix(error, "%s entry %zu", what, i + 1);
+    }
+    return NULL;
+}
+
+/* HTTP carries only ASCII faithfully, and drops the spaces around it. */
+static bool survives_as_header(const char *value)
+{
+    size_t length = strlen(value);
+    for (size_t i = 0; i < length; i++)
+        if ((unsigned char)value[i] >= 0x80)
+            return false;
+    return length == 0 || (value[0] != ' ' && value[length - 1] != ' ');
+}
+
+/* RFC 2047, which S3 decodes. A word holds whole characters. */
+static void write_encoded_words(const char *value, nk_text *out)
+{
+    while (*value) {
+        size_t length = strnlen(value, WORD_BYTES);
+        while (((unsigned char)value[length] & 0xC0) == 0x80)
+            length--;
+        char base64[NK_BASE64_SIZE(WORD_BYTES)];
+        nk_base64(value, length, base64);
+        value += length;
+        nk_text_addf(out, "=?UTF-8?B?%s?=%s", base64, *value ? " " : "");
+    }
+}
+
+static nk_error *add_metadatum(nk_sigv4_request *head, nk_pair pair)
+{
+    if (!nk_consists_of(pair.name, NK_LETTERS_AND_DIGITS "!#$%&'*+-.^_`|~"))
+        return nk_errorf(NK_INVALID_OPTION,
+                         "the metadata name \"%s\" cannot be a header's: use ASCII letters, digits "
+                         "and hyphens",
+                         pair.name);
+    if (curl_strnequal(pair.name, "nk-", strlen("nk-")))
+        return nk_errorf(NK_INVALID_OPTION,
+                         "the metadata name \"%s\" is reserved, as all are that begin with nk-",
+                         pair.name);
+    nk_text name = {0}, value = {0};
+    nk_text_addf(&name, "x-amz-meta-%s", pair.name);
+    if (survives_as_header(pair.value))
+        nk_text_add(&value, pair.value);
+    else
+        write_encoded_words(pair.value, &value);
+    nk_sigv4_add_header(head, nk_text_string(&name), nk_text_string(&value));
+    head->failed |= name.failed || value.failed;
+    nk_text_clear(&name);
+    nk_text_clear(&value);
+    return NULL;
+}
+
+static nk_error *add_metadata(nk_sigv4_request *head, const nk_object_options *options)
+{
+    nk_error *error =
+        check_pairs("metadata", options->metadata, options->metadata_count, curl_strequal);
+    for (size_t i = 0; !error && i < options->metadata_count; i++)
+        error = add_metadatum(head, options->metadata[i]);
+    return error;
+}
+
+static int same_tag(const char *a, const char *b)
+{
+    return nk_same(a, b);
+}
+
+/* Tags are written as a query is. */
+static nk_error *add_tags(nk_sigv4_request *head, const nk_object_options *options)
+{
+    nk_error *error = check_pairs("tag", options->tags, options->tag_count, same_tag);
+    if (error || options->tag_count == 0)
+        return error;
+    nk_sigv4_request sorted = {0};
+    for (size_t i = 0; i < options->tag_count; i++)
+        nk_sigv4_add_query(&sorted, options->tags[i].name, options->tags[i].value);
+    nk_text tags = {0};
+    nk_sigv4_write_query(&sorted, &tags);
+    nk_sigv4_add_header(head, "x-amz-tagging", nk_text_string(&tags));
+    head->failed |= sorted.failed || tags.failed;
+    nk_text_clear(&tags);
+    nk_sigv4_request_clear(&sorted);
+    return NULL;
+}
+
+static nk_error *add_encryption(nk_sigv4_request *head, const nk_object_options *options)
+{
+    if ((unsigned)options->encryption > NK_SSE_KMS)
+        return nk_errorf(NK_INVALID_OPTION, "the encryption is not one of nk_encryption");
+    if (options->kms_key_id && options->encryption != NK_SSE_KMS)
+        return nk_errorf(NK_INVALID_OPTION, "a KMS key id needs the encryption SSE-KMS");
+    if (options->encryption)
+        nk_sigv4_add_header(head, "x-amz-server-side-encryption",
+                            options->encryption == NK_SSE_KMS ? "aws:kms" : "AES256");
+    return NULL;
+}
+
+static nk_error *add_lock(nk_sigv4_request *head, const nk_object_options *options)
+{
+    if (options->legal_hold)
+        nk_sigv4_add_header(head, "x-amz-object-lock-legal-hold", "ON");
+    if ((unsigned)options->lock_mode > NK_LOCK_COMPLIANCE)
+        return nk_errorf(NK_INVALID_OPTION, "the lock mode is not one of nk_lock_mode");
+    if (!options->lock_mode != !options->retain_until)
+        return nk_errorf(NK_INVALID_OPTION,
+                         "Object Lock needs both a mode and a retain-until time");
+    if (!options->retain_until)
+        return NULL;
+    time_t until;
+    struct tm utc;
+    char stamp[sizeof "YYYY-MM-DDTHH:MM:SSZ"];
+    if (nk_has_control_character(options->retain_until) ||
+        !nk_parse_time(options->retain_until, &until) ||
+        !strftime(stamp, sizeof stamp, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&until, &utc)))
+        return nk_errorf(NK_INVALID_OPTION,
+                         "the retain-until time \"%s\" is not like 2040-01-31T00:00:00Z",
+                         options->retain_until);
+    nk_sigv4_add_header(head, "x-amz-object-lock-retain-until-date", stamp);
+    nk_sigv4_add_header(head, "x-amz-object-lock-mode",
+                        options->lock_mode == NK_LOCK_COMPLIANCE ? "COMPLIANCE" : "GOVERNANCE");
+    return NULL;
+}
+
+static nk_error *write_attributes(const nk_sigv4_request *head, char **attributes)
+{
+    if (head->failed)
+        return nk_no_memory();
+    if (head->headers.count == 0)
+        return NULL;
+    nk_text text = {0};
+    for (size_t i = 0; i < head->headers.count; i++)
+        nk_text_addf(&text, "%s:%s\n", head->headers.items[i].name, head->headers.items[i].value);
+    *attributes = nk_text_take(&text);
+    return *attributes ? NULL : nk_no_memory();
+}
+
+nk_error *nk_s3_describe(const nk_object_options *options, bool has_customer_key, char **attributes)
+{
+    static nk_error *(*const adders[])(nk_sigv4_request *, const nk_object_options *) = {
+        add_plain_options, add_metadata, add_tags, add_encryption, add_lock};
+    *attributes = NULL;
+    nk_object_options known;
+    nk_error *error = nk_read_options(&known, sizeof known, options, "nk_object_options");
+    if (!error && has_customer_key && known.encryption)
+        return nk_errorf(NK_INVALID_OPTION,
+                         "the client has an SSE-C key, so an object cannot have SSE-S3 or SSE-KMS");
+    nk_sigv4_request head = {0};
+    for (size_t i = 0; !error && i < NK_COUNT(adders); i++)
+        error = adders[i](&head, &known);
+    if (!error)
+        error = write_attributes(&head, attributes);
+    nk_sigv4_request_clear(&head);
+    return error;
+}
+
+void nk_s3_add_attributes(nk_sigv4_request *head, const char *attributes)
+{
+    char *lines = NULL;
+    head->failed |= !nk_set_string(&lines, attributes);
+    for (char *rest = lines; rest && *rest;) {
+        const char *name = strsep(&rest, ":");
+        nk_sigv4_add_header(head, name, strsep(&rest, "\n"));
+    }
+    nk_free(lines);
+}

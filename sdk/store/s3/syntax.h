@@ -1,0 +1,18 @@
+/* The small forms of text that S3 and the AWS tools use. None follows the application's locale. */
+#pragma once
+
+#include "base/text.h"
+
+#include <time.h>
+
+#define NK_DIGITS "0123456789"
+#define NK_LOWERCASE_AND_DIGITS "abcdefghijklmnopqrstuvwxyz" NK_DIGITS
+#define NK_LETTERS_AND_DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZ" NK_LOWERCASE_AND_DIGITS
+#define NK_BASE64_SIZE(bytes) (((bytes) + 2) / 3 * 4 + 1)
+
+bool nk_consists_of(const char *string, const char *characters);
+void nk_make_lowercase(char *string);
+/* `base64` holds NK_BASE64_SIZE(length) bytes. */
+void nk_base64(const void *bytes, size_t length, char *base64);
+/* Reads an RFC 3339 time after 1970, to the second. */
+bool nk_parse_time(const char *text, time_t *seconds);
