@@ -1,14 +1,15 @@
 # The library's objects. Tests link these, to reach what libnk hides.
 add_library(nk_internal OBJECT
-    base/bytes.c base/error.c base/hash.c base/memory.c base/options.c
+    base/bytes.c base/error.c base/hash.c base/memory.c base/options.c base/process.c
     base/receipt.c base/text.c
     http/exchange.c http/feed.c
     store/open.c store/reply.c
-    source/content.c
-    protocol/ask.c protocol/attempt.c protocol/compare.c protocol/entry.c protocol/finish.c
-    protocol/heartbeat.c protocol/names.c protocol/parts.c protocol/proof.c protocol/reconcile.c
-    protocol/record.c protocol/request.c protocol/staging.c protocol/status.c protocol/transfer.c
-    protocol/upload.c protocol/verdict.c
+    source/content.c source/stream.c
+    protocol/ask.c protocol/attempt.c protocol/checkpoint.c protocol/compare.c protocol/entry.c
+    protocol/finish.c protocol/hashing.c protocol/heartbeat.c protocol/names.c protocol/parts.c
+    protocol/piece.c protocol/proof.c protocol/reconcile.c protocol/record.c protocol/repair.c
+    protocol/request.c protocol/resume.c protocol/sending.c protocol/staging.c protocol/status.c
+    protocol/transfer.c protocol/upload.c protocol/verdict.c
     client/client.c client/handle.c client/jobs.c client/mailbox.c client/op.c
     client/reconcile.c client/upload.c)
 add_subdirectory(runtime)

@@ -86,6 +86,8 @@ NK_API unsigned nk_error_attempts(const nk_error *error);
 NK_API const char *nk_error_request_id(const nk_error *error);
 /* With "key_reused", what the key did publish. Otherwise NULL. */
 NK_API const nk_receipt *nk_error_receipt(const nk_error *error);
+/* Whether some of a stream is gone, so that a retry would publish only the rest. */
+NK_API bool nk_error_source_consumed(const nk_error *error);
 /* The next error that followed this one, such as a cleanup that failed too, or NULL. */
 NK_API const nk_error *nk_error_secondary(const nk_error *error);
 NK_API void nk_error_free(nk_error *error);
@@ -120,6 +122,11 @@ typedef struct nk_client_options {
     const char *ledger;
     /* How often a request is tried. 1 turns retries off. Default: 8. */
     unsigned max_attempts;
+    /* Uploads that run at once. The rest wait their turn, and staged ones do not count.
+     * Default: 64. */
+    unsigned max_uploads;
+    /* Bytes for the parts of all streams. A larger part is held alone. Default: 64 MiB. */
+    uint64_t stream_memory;
 } nk_client_options;
 #define NK_CLIENT_OPTIONS_INIT .size = sizeof(nk_client_options)
 
@@ -147,7 +154,7 @@ typedef struct nk_op nk_op;
 /* Later releases may add phases. */
 typedef enum nk_phase {
     NK_PHASE_WAITING = 1,    /* Another upload holds the key. */
-    NK_PHASE_COMPARING = 2,  /* The key is decided, and the source is hashed to compare with it. */
+    NK_PHASE_COMPARING = 2,  /* The source is hashed, to compare it with what the key has. */
     NK_PHASE_STAGING = 3,    /* Parts are sent. This begins again if the upload is taken over. */
     NK_PHASE_STAGED = 4,     /* Waiting for nk_op_commit. */
     NK_PHASE_COMMITTING = 5, /* Past the commit boundary. */
@@ -156,7 +163,8 @@ typedef enum nk_phase {
 /* Valid until the callback returns. Later releases may add fields. */
 typedef struct nk_progress {
     nk_phase phase;
-    /* Bytes that the store has acknowledged or that are hashed, and the size of the source. */
+    /* Bytes that the store has acknowledged or that are hashed, and the size of the source. For
+     * a stream that is its hint, or 0. */
     uint64_t done, total;
 } nk_progress;
 
@@ -195,6 +203,20 @@ typedef struct nk_source {
 NK_API nk_source nk_file(const char *path);
 /* Bytes that are not copied. Leave them unchanged until the upload has its result. */
 NK_API nk_source nk_memory(const void *data, size_t length);
+/* A range of an open regular file, which may grow beyond it meanwhile. With NK_TO_END it is the
+ * rest of the file, as for nk_file. The descriptor is duplicated, and its position left alone. */
+NK_API nk_source nk_descriptor(int fd, uint64_t offset, uint64_t length);
+#define NK_TO_END UINT64_MAX
+
+/* The next two are streams: they are read once, and their parts are held in memory. `size_hint` is
+ * the expected size or 0. It is needed only where 10,000 parts would not hold the stream. */
+
+/* All that can be read from a pipe, a socket or any other descriptor, which is duplicated. */
+NK_API nk_source nk_stream(int fd, uint64_t size_hint);
+/* Returns how many bytes it gave, 0 at the end, or a negative errno value. It runs on one of a few
+ * worker threads, one call at a time, and may block. The upload's result waits for it to return. */
+typedef int64_t nk_read(void *context, void *buffer, size_t capacity);
+NK_API nk_source nk_reader(nk_read *read, void *context, uint64_t size_hint);
 
 typedef struct nk_request {
     /* Of this struct, not of the content: NK_REQUEST_INIT sets it. */
@@ -222,6 +244,9 @@ typedef struct nk_request {
     nk_on_free *on_free;
     /* Content type, metadata, encryption and the like: see nk/s3.h. */
     const struct nk_object_options *object;
+    /* After a cancellation or a failure, leave the parts for a later upload of the key to resume.
+     * It has no effect with a stream or a directory store, which never resume. */
+    bool keep_staging;
 } nk_request;
 #define NK_REQUEST_INIT .size = sizeof(nk_request)
 

@@ -48,6 +48,7 @@ nk_error *nk_bytes_read(nk_bytes *bytes, uint64_t offset, void *buffer, size_t l
 {
     if (length == 0)
         return NULL;
+    offset += (uint64_t)bytes->shift;
     return bytes->fd < 0 ? read_memory(bytes, offset, buffer, length)
                          : read_file(bytes, offset, buffer, length);
 }

@@ -15,6 +15,7 @@ enum {
 typedef struct nk_bytes {
     int fd; /* -1 for memory. */
     const unsigned char *memory;
+    int64_t shift; /* Where offset zero is in the file or the memory. */
     const char *label;
     atomic_bool revoked;
     pthread_rwlock_t in_use;

@@ -7,7 +7,7 @@
 
 struct nk_error {
     nk_reason reason;
-    bool in_doubt, keeps_action;
+    bool in_doubt, keeps_action, source_consumed;
     char *message;
     const char *phase;
     unsigned attempts;
@@ -53,18 +53,21 @@ static const struct {
 
 /* Shared by all threads, so never written to. */
 static char no_memory_message[] = "out of memory";
-static nk_error no_memory = {.reason = NK_OUT_OF_MEMORY, .message = no_memory_message};
-static nk_error no_memory_in_doubt = {
-    .reason = NK_OUT_OF_MEMORY, .in_doubt = true, .message = no_memory_message};
+#define NO_MEMORY(doubt, consumed)                                                                 \
+    {                                                                                              \
+        NK_OUT_OF_MEMORY, doubt, .source_consumed = (consumed), .message = no_memory_message       \
+    }
+static nk_error no_memory[2][2] = {{NO_MEMORY(false, false), NO_MEMORY(false, true)},
+                                   {NO_MEMORY(true, false), NO_MEMORY(true, true)}};
 
 static bool is_shared(const nk_error *error)
 {
-    return error == &no_memory || error == &no_memory_in_doubt;
+    return error->message == no_memory_message;
 }
 
 nk_error *nk_no_memory(void)
 {
-    return &no_memory;
+    return &no_memory[false][false];
 }
 
 /* Messages quote users' and servers' text, and go to terminals and into JSON. */
@@ -82,7 +85,7 @@ static nk_error *new_error(nk_reason reason, nk_text *raw_message)
     nk_error *error = message ? nk_alloc(sizeof *error) : NULL;
     if (!error) {
         nk_free(message);
-        return &no_memory;
+        return nk_no_memory();
     }
     error->reason = reason;
     error->message = message;
@@ -126,6 +129,8 @@ nk_error *nk_error_copy(const nk_error *error)
         nk_error_set_receipt(copy, nk_receipt_copy(error->receipt));
     if (error->secondary)
         copy = nk_error_chain(copy, nk_error_copy(error->secondary));
+    if (error->source_consumed)
+        copy = nk_error_with_source_consumed(copy);
     if (error->keeps_action)
         return nk_error_unreconciled(copy);
     return nk_error_kind(error) == NK_OUTCOME_UNKNOWN ? nk_error_in_doubt(copy) : copy;
@@ -139,8 +144,16 @@ bool nk_error_is(const nk_error *error, nk_reason reason)
 nk_error *nk_error_in_doubt(nk_error *error)
 {
     if (is_shared(error))
-        return &no_memory_in_doubt;
+        return &no_memory[true][error->source_consumed];
     error->in_doubt = true;
+    return error;
+}
+
+nk_error *nk_error_with_source_consumed(nk_error *error)
+{
+    if (is_shared(error))
+        return &no_memory[error->in_doubt][true];
+    error->source_consumed = true;
     return error;
 }
 
@@ -234,8 +247,14 @@ const char *nk_error_reason(const nk_error *error)
 nk_action nk_error_action(const nk_error *error)
 {
     bool kind_changed = nk_error_kind(error) != reasons[error->reason].kind;
-    return kind_changed && !error->keeps_action ? NK_ACTION_RECONCILE
-                                                : reasons[error->reason].action;
+    nk_action action =
+        kind_changed && !error->keeps_action ? NK_ACTION_RECONCILE : reasons[error->reason].action;
+    return action == NK_ACTION_RETRY && error->source_consumed ? NK_ACTION_CORRECT : action;
+}
+
+bool nk_error_source_consumed(const nk_error *error)
+{
+    return error->source_consumed;
 }
 
 const char *nk_error_message(const nk_error *error)

@@ -12,6 +12,7 @@ typedef enum value_type {
     SIZE,
     COUNT,
     DURATION,
+    PAIR,
 } value_type;
 
 typedef struct option {
@@ -42,6 +43,30 @@ static const option options[] = {
     {"concurrency", "N", COUNT, AT(concurrency), VERB_UPLOAD, 0, "parts in flight (default: 8)"},
     {"lease", "TIME", DURATION, AT(lease), VERB_UPLOAD, 0,
      "how long others wait if this upload falls silent (default: 30s)"},
+    {"keep-staging", "", FLAG, AT(keep_staging), VERB_UPLOAD, 0,
+     "after a failure, leave the parts for the next run to resume"},
+    {"size-hint", "SIZE", SIZE, AT(size_hint), VERB_UPLOAD, 0,
+     "the expected size of a pipe, if over 10,000 parts"},
+    {"content-type", "TYPE", TEXT, AT(object.content_type), VERB_UPLOAD, 0,
+     "the object's Content-Type"},
+    {"cache-control", "TEXT", TEXT, AT(object.cache_control), VERB_UPLOAD, 0, "its Cache-Control"},
+    {"content-encoding", "TEXT", TEXT, AT(object.content_encoding), VERB_UPLOAD, 0,
+     "its Content-Encoding"},
+    {"content-disposition", "TEXT", TEXT, AT(object.content_disposition), VERB_UPLOAD, 0,
+     "its Content-Disposition"},
+    {"metadata", "NAME=VALUE", PAIR, AT(metadata), VERB_UPLOAD, 0,
+     "user metadata; may be repeated"},
+    {"tag", "NAME=VALUE", PAIR, AT(tags), VERB_UPLOAD, 0, "a tag; may be repeated"},
+    {"storage-class", "CLASS", TEXT, AT(object.storage_class), VERB_UPLOAD, 0,
+     "such as STANDARD_IA"},
+    {"acl", "ACL", TEXT, AT(object.acl), VERB_UPLOAD, 0, "a canned ACL, such as private"},
+    {"sse", "s3|kms", TEXT, AT(encryption), VERB_UPLOAD, 0, "have the store encrypt the object"},
+    {"sse-kms-key-id", "ID", TEXT, AT(object.kms_key_id), VERB_UPLOAD, 0, "the key for --sse kms"},
+    {"lock-mode", "MODE", TEXT, AT(lock_mode), VERB_UPLOAD, 0,
+     "Object Lock: governance or compliance"},
+    {"retain-until", "DATE", TEXT, AT(object.retain_until), VERB_UPLOAD, 0,
+     "the lock's end, such as 2040-01-31T00:00:00Z"},
+    {"legal-hold", "", FLAG, AT(object.legal_hold), VERB_UPLOAD, 0, "place a legal hold"},
     {"fence", "", FLAG, AT(fence), VERB_RECONCILE, 0,
      "close the key for ever if it has not committed"},
     {"deadline", "TIME", DURATION, AT(deadline), ANY_VERB, 0,
@@ -52,6 +77,11 @@ static const option options[] = {
      "how often a request is tried; 1 turns retries off (default: 8)"},
     {"ledger", "STORE", TEXT, AT(ledger), ANY_VERB, 0,
      "where the records are kept (default: $NK_LEDGER, or in the store)"},
+    {"profile", "NAME", TEXT, AT(profile), ANY_VERB, 0, "the AWS profile (default: $AWS_PROFILE)"},
+    {"expected-bucket-owner", "ID", TEXT, AT(bucket_owner), ANY_VERB, 0,
+     "fail if another account owns the bucket"},
+    {"sse-c-key-file", "FILE", TEXT, AT(customer_key_file), ANY_VERB, 0,
+     "your own encryption key: 32 bytes, or their base64"},
     {"json", "", FLAG, AT(json), ANY_VERB, 0, "print the result as one line of JSON"},
     {"help", "", FLAG, AT(help), ANY_VERB, 0, "print this help"},
 };
@@ -75,8 +105,22 @@ static const option *find_option(const char *name, size_t length)
     return NULL;
 }
 
-static const char *store_value(const option *known, const char *value, arguments *given)
+/* Cuts the word in two where it is. */
+static const char *add_pair(char *word, pairs *list)
 {
+    char *equals = strchr(word, '=');
+    if (!equals || equals == word)
+        return "is not NAME=VALUE";
+    if (list->count == MAX_PAIRS)
+        return "is one too many";
+    *equals = '\0';
+    list->items[list->count++] = (nk_pair){word, equals + 1};
+    return NULL;
+}
+
+static const char *store_value(const option *known, char *value, arguments *given)
+{
+    given->describes_object |= known->offset >= AT(encryption);
     void *field = (char *)given + known->offset;
     switch (known->type) {
     case FLAG:
@@ -85,6 +129,8 @@ static const char *store_value(const option *known, const char *value, arguments
     case TEXT:
         *(const char **)field = value;
         return NULL;
+    case PAIR:
+        return add_pair(value, field);
     case SIZE:
         return parse_size(value, field);
     case COUNT:
@@ -101,7 +147,7 @@ static bool looks_like_option(const char *word)
 }
 
 /* An empty shell variable must not turn `--key $KEY --json` into the key "--json". */
-static bool take_value(parser *self, const option *known, const char **value)
+static bool take_value(parser *self, const option *known, char **value)
 {
     if (known->type == FLAG)
         return !*value || usage_error("--%s takes no value", known->name);
@@ -114,17 +160,17 @@ static bool take_value(parser *self, const option *known, const char **value)
     return true;
 }
 
-static bool parse_option(parser *self, const char *word)
+static bool parse_option(parser *self, char *word)
 {
     size_t length = strcspn(word, "=");
     const option *known = word[1] == '-' ? find_option(word + 2, length - 2) : NULL;
     if (!known || !(known->verbs & self->action->id))
         return usage_error("nk %s has no option %.*s", self->action->name, (int)length, word);
-    if (self->seen[known - options] && known->type != FLAG)
+    if (self->seen[known - options] && known->type != FLAG && known->type != PAIR)
         return usage_error("--%s is given twice", known->name);
     self->seen[known - options] = true;
 
-    const char *value = word[length] ? word + length + 1 : NULL;
+    char *value = word[length] ? word + length + 1 : NULL;
     if (!take_value(self, known, &value))
         return false;
     const char *fault = store_value(known, value, self->given);
@@ -163,14 +209,16 @@ bool parse_arguments(const verb *action, char **words, arguments *given)
     *given = (arguments){.store = variable("NK_STORE"), .ledger = variable("NK_LEDGER")};
     parser self = {.action = action, .words = words, .given = given};
     bool only_operands = false;
-    for (const char *word; (word = *self.words);) {
+    for (char *word; (word = *self.words);) {
         self.words++;
         if (only_operands || word[0] != '-' || !word[1]) {
             if (!parse_operand(&self, word))
                 return false;
         } else if (strcmp(word, "--") == 0) {
             only_operands = true;
-        } else if (!parse_option(&self, strcmp(word, "-h") == 0 ? "--help" : word)) {
+        } else if (strcmp(word, "-h") == 0) {
+            given->help = true;
+        } else if (!parse_option(&self, word)) {
             return false;
         }
     }
@@ -196,7 +244,7 @@ void print_verb_help(const verb *action)
     printf(" [OPTION]...\n%s\n\n", action->summary);
     for (const option *known = options; known < options + OPTION_COUNT; known++)
         if (known->verbs & action->id)
-            printf("  --%s %-*s %s\n", known->name, 21 - (int)strlen(known->name),
+            printf("  --%s %-*s %s\n", known->name, 24 - (int)strlen(known->name),
                    known->placeholder, known->help);
     printf("\nExample:\n  %s\n", action->example);
 }

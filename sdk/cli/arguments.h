@@ -1,7 +1,7 @@
 /* The command line. */
 #pragma once
 
-#include <nk/nk.h>
+#include <nk/s3.h>
 
 #include <stdio.h>
 
@@ -10,13 +10,29 @@ typedef enum verb_id {
     VERB_RECONCILE = 2,
 } verb_id;
 
+enum {
+    MAX_PAIRS = 128
+};
+
+typedef struct pairs {
+    nk_pair items[MAX_PAIRS];
+    size_t count;
+} pairs;
+
 typedef struct arguments {
     const char *operand;
     const char *store, *ledger, *key, *name, *if_match;
-    bool overwrite, fence, json, help;
-    uint64_t part_size;
+    bool overwrite, keep_staging, fence, json, help;
+    uint64_t part_size, size_hint;
     unsigned concurrency, max_attempts;
     nk_duration lease, deadline, cleanup_deadline;
+
+    const char *profile, *bucket_owner, *customer_key_file;
+    /* The rest are the object's options. */
+    const char *encryption, *lock_mode;
+    pairs metadata, tags;
+    nk_object_options object;
+    bool describes_object;
 } arguments;
 
 typedef struct verb {

@@ -131,12 +131,13 @@ int print_status(const nk_status *status)
     return state == NK_COMMITTING ? EXIT_OUTCOME_UNKNOWN : EXIT_NOT_COMMITTED;
 }
 
-static void print_failure(nk_kind kind, const char *reason, nk_action action, const char *message)
+static void print_failure(nk_kind kind, const char *reason, nk_action action, const char *message,
+                          bool source_consumed)
 {
     if (as_json)
         print_json(json_pack("{ss ss ss ss ss sb}", "outcome", "error", "kind", nk_kind_name(kind),
                              "reason", reason, "action", nk_action_name(action), "message", message,
-                             "source_consumed", false));
+                             "source_consumed", source_consumed));
     print_note("%s (%s, %s)", message, nk_kind_name(kind), reason);
 }
 
@@ -149,7 +150,10 @@ void print_side_error(const nk_error *error)
 int print_error(const nk_error *error)
 {
     nk_kind kind = nk_error_kind(error);
-    print_failure(kind, nk_error_reason(error), nk_error_action(error), nk_error_message(error));
+    print_failure(kind, nk_error_reason(error), nk_error_action(error), nk_error_message(error),
+                  nk_error_source_consumed(error));
+    if (nk_error_source_consumed(error))
+        print_note("some of the input is used up: produce it again from its start");
     print_side_error(nk_error_secondary(error));
     if (kind == NK_OUTCOME_UNKNOWN)
         return EXIT_OUTCOME_UNKNOWN;
@@ -174,7 +178,7 @@ bool usage_error(const char *format, ...)
     vsnprintf(message, sizeof message, format, values);
     va_end(values);
     make_utf8(message);
-    print_failure(NK_INVALID_REQUEST, "invalid_option", NK_ACTION_CORRECT, message);
+    print_failure(NK_INVALID_REQUEST, "invalid_option", NK_ACTION_CORRECT, message, false);
     print_note("see nk --help");
     return false;
 }

@@ -1,5 +1,6 @@
 #include "run.h"
 
+#include "object.h"
 #include "output.h"
 #include "signals.h"
 
@@ -11,6 +12,7 @@
 
 typedef struct run {
     const arguments *given;
+    s3_settings s3;
     nk_client *client;
     int exit_code;
     int signal; /* The first to come. */
@@ -39,11 +41,13 @@ static nk_error *perform(run *self, errand task)
         .on_error = on_parked_error,
         .context = self,
         .cleanup_deadline = self->given->cleanup_deadline,
+        .s3 = &self->s3.options,
         .ledger = self->given->ledger,
         .max_attempts = self->given->max_attempts,
     };
     NK_AUTO nk_op *op = NULL;
     nk_error *error = nk_client_open(&self->client, self->given->store, &options);
+    explicit_bzero(&self->s3, sizeof self->s3);
     if (!error)
         error = task.start(self->client, self->given, &op);
     if (error)
@@ -96,6 +100,8 @@ int run_errand(errand task, const arguments *given)
         print_note("cannot start: %s", strerror(errno));
         return EXIT_UNAVAILABLE;
     }
+    if (!read_s3_settings(given, &self.s3))
+        return EXIT_INVALID_REQUEST;
     nk_error *error = perform(&self, task);
     if (error)
         self.exit_code = print_error(error);

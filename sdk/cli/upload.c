@@ -1,7 +1,29 @@
+#include "object.h"
 #include "output.h"
 #include "run.h"
 
+#include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool reads_standard_input(const arguments *given)
+{
+    return strcmp(given->operand, "-") == 0;
+}
+
+/* A file on standard input can be read again, so it can resume and needs no memory for parts. */
+static nk_source source_of(const arguments *given)
+{
+    if (!reads_standard_input(given))
+        return nk_file(given->operand);
+    struct stat status;
+    off_t position = lseek(STDIN_FILENO, 0, SEEK_CUR);
+    if (position >= 0 && fstat(STDIN_FILENO, &status) == 0 && S_ISREG(status.st_mode) &&
+        status.st_size > position)
+        return nk_descriptor(STDIN_FILENO, (uint64_t)position, NK_TO_END);
+    return nk_stream(STDIN_FILENO, given->size_hint);
+}
 
 static nk_error *start(nk_client *client, const arguments *given, nk_op **op)
 {
@@ -9,13 +31,15 @@ static nk_error *start(nk_client *client, const arguments *given, nk_op **op)
         NK_REQUEST_INIT,
         .key = given->key,
         .name = given->name,
-        .source = nk_file(given->operand),
+        .source = source_of(given),
         .overwrite = given->overwrite,
         .if_match = given->if_match,
         .part_size = given->part_size,
         .concurrency = given->concurrency,
         .lease = given->lease,
         .deadline = given->deadline,
+        .keep_staging = given->keep_staging,
+        .object = given->describes_object ? &given->object : NULL,
     };
     return nk_upload_start(client, &request, op);
 }
@@ -37,9 +61,20 @@ static const char *default_name(const char *path)
     return name[strspn(name, ".")] || strlen(name) > 2 ? name : "unnamed";
 }
 
+/* Checked before anything is opened, which would take a closed standard input's number. */
+static bool check_standard_input(const arguments *given)
+{
+    if (!given->name)
+        return usage_error("standard input has no name: give --name NAME");
+    return fcntl(STDIN_FILENO, F_GETFD) >= 0 || usage_error("standard input is closed");
+}
+
 static int upload(const arguments *given)
 {
     arguments named = *given;
+    if ((reads_standard_input(given) && !check_standard_input(given)) ||
+        !finish_object_options(&named))
+        return EXIT_INVALID_REQUEST;
     if (!named.name)
         named.name = default_name(given->operand);
     return run_errand((errand){start, print}, &named);
@@ -49,7 +84,7 @@ const verb upload_verb = {
     VERB_UPLOAD,
     "upload",
     "FILE",
-    "Publish a file exactly once, or replay the receipt if its key already has.",
+    "Publish a file, or - for standard input, exactly once. A rerun replays the receipt.",
     "nk upload 42.pdf --store s3://invoices/2026 --key invoice-42",
     upload,
 };

@@ -4,9 +4,12 @@
 #include "base/memory.h"
 #include "base/options.h"
 #include "runtime/system.h"
+#include "runtime/workers.h"
 
 enum {
-    DEFAULT_CLEANUP_DEADLINE_MS = 30 * 1000
+    DEFAULT_CLEANUP_DEADLINE_MS = 30 * 1000,
+    DEFAULT_MAX_UPLOADS = 64,
+    DEFAULT_STREAM_MEMORY = 64 * 1024 * 1024,
 };
 
 const char *nk_version(void)
@@ -14,9 +17,14 @@ const char *nk_version(void)
     return NK_VERSION;
 }
 
+bool nk_may_wait(void)
+{
+    return !nk_on_loop_thread() && !nk_on_worker_thread();
+}
+
 nk_error *nk_check_may_wait(const char *call)
 {
-    if (!nk_on_loop_thread())
+    if (nk_may_wait())
         return NULL;
     return nk_errorf(NK_WOULD_DEADLOCK, "%s waits, so a callback or a job's step cannot call it",
                      call);
@@ -37,6 +45,12 @@ static nk_error *open_backend(nk_backend *backend, const char *store,
                               const nk_client_options *options)
 {
     backend->max_attempts = options->max_attempts;
+    nk_gate_init(&backend->uploads,
+                 options->max_uploads ? options->max_uploads : DEFAULT_MAX_UPLOADS);
+    nk_gate_init(&backend->stream_memory,
+                 options->stream_memory ? options->stream_memory : DEFAULT_STREAM_MEMORY);
+    nk_gate_init(&backend->proving, 1);
+    nk_process_name(backend->process);
     nk_error *error = nk_store_open(&backend->store, store, options->s3);
     if (error)
         return error;

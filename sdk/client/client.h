@@ -12,5 +12,7 @@ struct nk_client {
     atomic_bool closing;
 };
 
-/* An error if this thread is a client's own, where `call` would wait for ever. */
+/* False on a client's own threads, where a wait could be for ever. */
+bool nk_may_wait(void);
+/* The same, as an error that names the call. */
 nk_error *nk_check_may_wait(const char *call);

@@ -88,7 +88,7 @@ static struct timespec time_after(int64_t milliseconds)
 
 static bool wait_until(nk_op *op, bool (*holds)(const nk_op *), int64_t milliseconds)
 {
-    bool waiting = milliseconds != 0 && !nk_on_loop_thread();
+    bool waiting = milliseconds != 0 && nk_may_wait();
     struct timespec limit = time_after(milliseconds < 0 ? NK_FOREVER : milliseconds);
     pthread_mutex_lock(&op->lock);
     while (waiting && !holds(op))

@@ -46,6 +46,13 @@ static void report_leftover(nk_op *op, nk_error *error)
     }
 }
 
+/* Due once the operation has both its result and no keeper. */
+static void say_goodbye(nk_op *op)
+{
+    if (op->concluded && !op->keeper && op->callbacks.on_free)
+        op->callbacks.on_free(op->callbacks.user_data);
+}
+
 static void conclude(nk_op *op, void *value, nk_error *cause)
 {
     op->error =
@@ -54,21 +61,21 @@ static void conclude(nk_op *op, void *value, nk_error *cause)
     report_leftover(op, cause);
     set_and_tell(op, &op->concluded, true);
     announce_ready(op);
+    say_goodbye(op);
 }
 
 /* Takes `cause`. Cancelling comes first: the verdict holds only if the work can no longer reach
  * the commit boundary. */
 static void interrupt(nk_op *op, nk_error *cause)
 {
-    bool first = op->work && !nk_cancelled(op->work);
     if (op->work)
         nk_cancel(op->work);
-    if (!op->concluded && op->type->verdict)
-        conclude(op, NULL, cause);
-    else if (first && nk_error_is(cause, NK_DEADLINE))
-        op->overdue = cause;
-    else
+    if (op->concluded || op->interruption)
         report_leftover(op, cause);
+    else if (op->type->verdict && !(op->type->busy && op->type->busy(op->state)))
+        conclude(op, NULL, cause);
+    else
+        op->interruption = cause;
 }
 
 static nk_error *cancellation(void)
@@ -81,6 +88,13 @@ static nk_error *cancellation(void)
 static void on_conclusion(nk_listener *listener, nk_error *cause)
 {
     interrupt(NK_CONTAINER(listener, nk_op, listener), cause);
+}
+
+static void on_resumption(nk_listener *listener)
+{
+    nk_op *op = NK_CONTAINER(listener, nk_op, listener);
+    if (op->interruption)
+        interrupt(op, nk_error_move(&op->interruption));
 }
 
 /* A directive takes effect as a wish does: after this step, and before any other. */
@@ -96,7 +110,7 @@ static void show_progress(nk_op *op, const nk_progress *progress)
 static void on_progress(nk_listener *listener, nk_phase phase, uint64_t done, uint64_t total)
 {
     nk_op *op = NK_CONTAINER(listener, nk_op, listener);
-    if (op->concluded)
+    if (op->concluded || op->interruption)
         return;
     show_progress(op, &(nk_progress){phase, done, total});
     if (phase == NK_PHASE_STAGED) {
@@ -110,29 +124,21 @@ static void on_progress(nk_listener *listener, nk_phase phase, uint64_t done, ui
 
 /* The two jobs */
 
-static void say_goodbye(nk_op *op)
-{
-    if (op->callbacks.on_free)
-        op->callbacks.on_free(op->callbacks.user_data);
-}
-
 static void work_ended(void *context, void *value, nk_error *error)
 {
     nk_op *op = context;
     op->work = NULL;
-    if (op->overdue && nk_error_is(error, NK_CANCELLED)) {
+    if (op->interruption && nk_error_is(error, NK_CANCELLED)) {
         nk_error *secondary = nk_error_take_secondary(error);
         nk_error_free(error);
-        error = nk_error_chain(nk_error_move(&op->overdue), secondary);
+        error = nk_error_chain(nk_error_move(&op->interruption), secondary);
     }
-    nk_error_free(op->overdue);
-    if (op->concluded) {
+    nk_error_free(op->interruption);
+    op->interruption = NULL;
+    if (op->concluded)
         report_leftover(op, error);
-    } else {
+    else
         conclude(op, value, error);
-        if (!op->keeper)
-            say_goodbye(op);
-    }
     if (op->type->free_state)
         op->type->free_state(op->state);
     set_and_tell(op, &op->cleaned_up, true);
@@ -161,15 +167,14 @@ static void keeper_ended(void *context, void *value, nk_error *error)
 {
     nk_op *op = context;
     nk_error_free(error);
-    op->keeper = NULL;
     interrupt(op, cancellation());
+    op->keeper = NULL;
 
     pthread_mutex_lock(&op->lock);
     nk_mailbox_withdraw(&op->client->mailbox, &op->in_mailbox);
     op->client = NULL;
     pthread_mutex_unlock(&op->lock);
-    if (op->concluded)
-        say_goodbye(op);
+    say_goodbye(op);
     nk_op_let_go(op);
 }
 
@@ -241,7 +246,7 @@ nk_error *nk_op_start(nk_client *client, nk_op_plan plan, nk_op **started)
         .client = client,
         .loop = client->loop,
         .poke.run = grant_wishes,
-        .listener = {on_progress, on_conclusion},
+        .listener = {on_progress, on_conclusion, on_resumption},
         .state = plan.state,
         .work = plan.work,
         .keeper = keeper,

@@ -14,6 +14,8 @@ typedef struct nk_op_type {
     /* The result as of now, which may take `*cause`. Without this, the result is the outcome of
      * the work, and comes only with its end. */
     nk_error *(*verdict)(void *state, nk_error **cause, void **value);
+    /* Whether the verdict has to wait, until the listener's `resume` or the end of the work. */
+    bool (*busy)(const void *state);
     void (*free_value)(void *value);
     void (*commit)(void *state);
     void (*free_state)(void *state);
@@ -59,8 +61,7 @@ struct nk_op {
     void *state;
     nk_job *work, *keeper;
     unsigned granted;
-    nk_error
-        *overdue; /* Replaces the cancellation that a deadline causes in a job of the caller. */
+    nk_error *interruption; /* Why the work was cancelled, until there is a result. */
     nk_link followers;
 };
 

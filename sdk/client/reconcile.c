@@ -24,7 +24,8 @@ static void free_reconciler(void *reconciler)
     nk_reconciler_free(reconciler);
 }
 
-const nk_op_type nk_reconcile_type = {"a reconcile", verdict, free_status, NULL, free_reconciler};
+const nk_op_type nk_reconcile_type = {"a reconcile", verdict, .free_value = free_status,
+                                      .free_state = free_reconciler};
 
 /* Unavailable would say that nothing is published, which a reconcile that failed cannot know. */
 static nk_error *doubt_unless_invalid(nk_error *error)

@@ -14,6 +14,11 @@ static nk_error *verdict(void *uploader, nk_error **cause, void **value)
     return error;
 }
 
+static bool busy(const void *uploader)
+{
+    return ((const nk_uploader *)uploader)->reading_stream;
+}
+
 static void free_receipt(void *receipt)
 {
     nk_receipt_free(receipt);
@@ -29,7 +34,7 @@ static void free_uploader(void *uploader)
     nk_uploader_free(uploader);
 }
 
-const nk_op_type nk_upload_type = {"an upload", verdict, free_receipt, commit, free_uploader};
+const nk_op_type nk_upload_type = {"an upload", verdict, busy, free_receipt, commit, free_uploader};
 
 typedef enum manner {
     BLOCKING,

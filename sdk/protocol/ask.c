@@ -28,6 +28,7 @@ static const char *const phases[] = {
     [NK_HEAD] = "head",
     [NK_FIND_VERSION] = "find_version",
     [NK_TIDY] = "tidy",
+    [NK_PART_ETAGS] = "list_parts",
 };
 
 bool nk_ask_failed(const nk_ask *ask)

@@ -1,6 +1,8 @@
 /* Calls to the store, repeated until they are answered. */
 #pragma once
 
+#include "base/process.h"
+#include "runtime/gate.h"
 #include "store/store.h"
 
 /* What all operations on one client share. */
@@ -11,6 +13,8 @@ typedef struct nk_backend {
     unsigned retry_debt;   /* Retries add to it and answers pay it off. */
     bool reached;          /* Some request has left this process. */
     bool proven;           /* The store and the ledger enforce conditions. */
+    nk_gate uploads, stream_memory, proving;
+    char process[NK_PROCESS_NAME_SIZE];
 } nk_backend;
 
 typedef struct nk_ask {

@@ -4,18 +4,13 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "protocol/finish.h"
+#include "protocol/piece.h"
 #include "protocol/proof.h"
 #include "runtime/root.h"
 
 static nk_backend *backend_of(const nk_attempt *self)
 {
     return self->uploader->entry.backend;
-}
-
-nk_next nk_attempt_lose(nk_job *job, nk_attempt *attempt)
-{
-    attempt->lost = true;
-    return nk_fail(job, nk_errorf(NK_STORE_UNREACHABLE, "someone else gave the upload up"));
 }
 
 /* The destination */
@@ -70,14 +65,21 @@ static nk_next claim(nk_job *job, void *state)
     nk_uploader *uploader = self->uploader;
     self->staging->entry = &uploader->entry;
     self->staging->owner = uploader->owner;
+    self->staging->part_in_doubt = &self->sending.in_doubt;
+    if (uploader->keep_staging && nk_uploader_resumes(uploader))
+        self->staging->kept = &self->parts;
+    self->sending = (nk_sending){uploader, &self->parts, .upload_id = self->staging->upload_id};
+    const char *process = backend_of(self)->process;
     json_t *change = nk_change_claim(&(nk_claim){
         .name = uploader->name,
         .operation_id = self->staging->operation_id,
         .upload_id = self->staging->upload_id,
         .owner = uploader->owner,
+        .process = *process ? process : NULL,
+        .adopted = self->adopting ? &self->parts : NULL,
         .condition = nk_uploader_condition(uploader),
         .attributes = uploader->attributes_digest,
-        .size = self->parts.size,
+        .size = uploader->content.is_stream ? -1 : (int64_t)self->parts.size,
         .part_size = self->parts.part_size,
         .lease = uploader->lease,
     });
@@ -134,23 +136,46 @@ static nk_next decided(nk_job *job, void *state)
 
 /* Getting one */
 
-static nk_step begin, abort_predecessor, look_early, create, create_failed, created, stopped;
+static nk_step begin, proven, predecessor_checked, look_early, create, create_failed, created,
+    stopped;
 
 static nk_next begin(nk_job *job, void *state)
 {
     nk_attempt *self = state;
-    if (!nk_parts_init(&self->parts, self->uploader->content.size, self->uploader->part_size))
-        return nk_fail(job, nk_no_memory());
-    return nk_run(job, nk_prove_conditions(backend_of(self)), abort_predecessor);
+    nk_error *error = nk_cut_source(self->uploader, self->uploader->part_size, &self->parts);
+    return error ? nk_fail(job, error) : nk_run(job, nk_prove_conditions(backend_of(self)), proven);
 }
 
-/* The claim overwrites the only mention of the old upload, whose parts would then stay for ever. */
-static nk_next abort_predecessor(nk_job *job, void *state)
+static nk_next use_staging(nk_job *job, nk_attempt *self, nk_staging *staging)
+{
+    self->staging = staging;
+    nk_catch(job, stopped);
+    return nk_run(job, nk_job_new(claim, self), NULL);
+}
+
+static nk_next predecessor_checked(nk_job *job, void *state)
+{
+    nk_attempt *self = state;
+    if (!self->adopting)
+        return nk_run(job, nk_entry_depose(&self->uploader->entry), NULL);
+    nk_staging *staging = nk_reserve(job) ? nk_staging_adopt(&self->uploader->entry) : NULL;
+    if (!staging)
+        return nk_fail(job, nk_no_memory());
+    /* With its entry, the cleanup leaves the upload alone unless the adoption is stored. */
+    staging->entry = &self->uploader->entry;
+    nk_register(job, NK_DISPOSE, &nk_staging_cleanup, staging);
+    return use_staging(job, self, staging);
+}
+
+static nk_next proven(nk_job *job, void *state)
 {
     nk_attempt *self = state;
     const nk_entry *entry = &self->uploader->entry;
+    if (entry->record.state == NK_INCOMPLETE)
+        return nk_run(job, nk_check_predecessor_job(self), predecessor_checked);
     if (!entry->record.upload_id)
         return look_early(job, self);
+    /* The claim erases the only mention of the old upload, whose parts would then stay for ever. */
     nk_call call = nk_entry_call(entry, NK_ABORT);
     return nk_run(job, nk_ask_until_answered(&self->ask, entry->backend, call), look_early);
 }
@@ -159,7 +184,7 @@ static nk_next abort_predecessor(nk_job *job, void *state)
 static nk_next look_early(nk_job *job, void *state)
 {
     nk_attempt *self = state;
-    if (self->parts.count > 1 || self->uploader->holding || backend_of(self)->store->local)
+    if (self->parts.count != 1 || self->uploader->holding || backend_of(self)->store->local)
         return nk_run(job, nk_attempt_check_destination(self), create);
     return create(job, self);
 }
@@ -188,10 +213,7 @@ static nk_next create_failed(nk_job *job, void *state)
 
 static nk_next created(nk_job *job, void *state)
 {
-    nk_attempt *self = state;
-    self->staging = nk_value(job);
-    nk_catch(job, stopped);
-    return nk_run(job, nk_job_new(claim, self), NULL);
+    return use_staging(job, state, nk_value(job));
 }
 
 /* A store that has just failed may keep the cleanup waiting too, so the caller is told first. A
@@ -199,10 +221,13 @@ static nk_next created(nk_job *job, void *state)
 static nk_next stopped(nk_job *job, void *state)
 {
     nk_attempt *self = state;
-    if (self->lost && !nk_cancelled(job))
+    if (self->sending.gone && self->staging)
+        self->staging->kept = NULL;
+    if ((self->lost || self->sending.gone) && !nk_cancelled(job))
         return nk_done(job);
     nk_error *error = nk_take_error(job);
-    if (nk_cancelled(job) || nk_error_kind(error) == NK_INVALID_REQUEST)
+    if (nk_cancelled(job) || nk_error_kind(error) == NK_INVALID_REQUEST ||
+        nk_uploader_may_repair(self->uploader, error))
         return nk_fail(job, error);
     self->uploader->listener->conclude(self->uploader->listener, error);
     return nk_done(job);

@@ -1,8 +1,8 @@
 /* What the jobs of one attempt share. */
 #pragma once
 
+#include "protocol/sending.h"
 #include "protocol/staging.h"
-#include "protocol/upload.h"
 
 typedef struct nk_attempt {
     nk_uploader *uploader;
@@ -10,17 +10,18 @@ typedef struct nk_attempt {
     unsigned creates;
     nk_staging *staging;
     nk_parts parts;
-    uint64_t sent;
+    nk_sending sending;
     nk_job *heartbeat;
+    bool adopting;
     bool ready; /* For the decide, so the heartbeat has to stop. */
-    bool lost;  /* Someone else gave the upload up. */
+    bool lost;  /* Someone else gave the upload up, or adopted it. */
 } nk_attempt;
 
-/* Stops the attempt's other jobs, and sends the upload back to the record. */
-NK_MUST_USE nk_next nk_attempt_lose(nk_job *job, nk_attempt *attempt);
 /* A job that fails if the request's condition is false now. */
 nk_job *nk_attempt_check_destination(nk_attempt *attempt);
 
+/* resume.c: sets `adopting`, and fills in `parts`, if the record's checkpoint is of this source. */
+nk_job *nk_check_predecessor_job(nk_attempt *attempt);
 /* transfer.c: everything between the claim and the decide. It sets `ready` at its end. */
 nk_job *nk_transfer_job(nk_attempt *attempt);
 /* heartbeat.c: renews the lease until `ready`. */

@@ -3,54 +3,13 @@
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "runtime/root.h"
+#include "protocol/hashing.h"
+#include "protocol/piece.h"
 
 typedef struct comparing {
     nk_uploader *uploader;
     nk_parts parts;
-    uint64_t hashed;
 } comparing;
-
-typedef struct lane {
-    comparing *shared;
-    size_t index;
-} lane;
-
-static nk_span lane_span(const lane *self)
-{
-    comparing *shared = self->shared;
-    return nk_parts_span(&shared->parts, self->index, &shared->uploader->content.bytes);
-}
-
-static nk_error *hash_part(nk_job *job, void *state)
-{
-    lane *self = state;
-    return nk_span_hash(lane_span(self), nk_stop_flag(job), NULL, NULL,
-                        &self->shared->parts.list[self->index].digest);
-}
-
-static nk_step hash_next, part_hashed;
-
-static nk_next hash_next(nk_job *job, void *state)
-{
-    lane *self = state;
-    if (!nk_parts_take(&self->shared->parts, &self->index))
-        return nk_done(job);
-    return nk_work(job, hash_part, part_hashed);
-}
-
-static nk_next part_hashed(nk_job *job, void *state)
-{
-    lane *self = state;
-    self->shared->hashed += lane_span(self).length;
-    nk_uploader_progress(self->shared->uploader, NK_PHASE_COMPARING, self->shared->hashed);
-    return hash_next(job, self);
-}
-
-static nk_job *new_lane(void *shared)
-{
-    return nk_job_copy(hash_next, &(lane){.shared = shared}, sizeof(lane), NULL);
-}
 
 static nk_step begin, all_hashed, judge;
 
@@ -60,8 +19,9 @@ static nk_next begin(nk_job *job, void *state)
     comparing *self = state;
     nk_uploader *uploader = self->uploader;
     const nk_record *record = &uploader->entry.record;
+    uint64_t size = (uint64_t)record->size;
     if (!nk_same(record->name, uploader->name) ||
-        (uint64_t)record->size != uploader->content.size) {
+        (!uploader->content.is_stream && size != uploader->content.size)) {
         uploader->likeness = NK_OTHER_CONTENT;
         return nk_done(job);
     }
@@ -69,10 +29,12 @@ static nk_next begin(nk_job *job, void *state)
         return nk_fail(job, nk_errorf(NK_LEDGER_DAMAGED,
                                       "its digest, %s, is of a kind that only a newer nk computes",
                                       record->digest));
-    if (!nk_parts_init(&self->parts, uploader->content.size, (uint64_t)record->part_size))
-        return nk_fail(job, nk_no_memory());
-    nk_uploader_progress(uploader, NK_PHASE_COMPARING, 0);
-    return nk_run_lanes(job, &self->parts, uploader->concurrency, new_lane, self, all_hashed);
+    /* A stream's part needs memory, and one byte more than the record has is enough to differ. */
+    uint64_t part_size = NK_MIN((uint64_t)record->part_size, size + 1);
+    nk_error *error = nk_cut_source(uploader, part_size, &self->parts);
+    if (error)
+        return nk_fail(job, error);
+    return nk_run(job, nk_hash_parts(uploader, &self->parts, size), all_hashed);
 }
 
 static nk_next all_hashed(nk_job *job, void *state)
@@ -83,10 +45,11 @@ static nk_next all_hashed(nk_job *job, void *state)
 static nk_next judge(nk_job *job, void *state)
 {
     comparing *self = state;
+    const nk_record *record = &self->uploader->entry.record;
     char digest[NK_DIGEST_SIZE];
     if (!nk_parts_digest(&self->parts, digest))
         return nk_fail(job, nk_no_memory());
-    bool same = nk_same(digest, self->uploader->entry.record.digest);
+    bool same = self->parts.size == (uint64_t)record->size && nk_same(digest, record->digest);
     self->uploader->likeness = same ? NK_SAME_CONTENT : NK_OTHER_CONTENT;
     return nk_done(job);
 }

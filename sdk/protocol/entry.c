@@ -226,3 +226,14 @@ nk_job *nk_entry_swap(nk_entry *entry, nk_swap swap)
     swapping self = {.entry = entry, .swap = swap};
     return nk_job_copy(propose, &self, sizeof self, drop_swapping);
 }
+
+nk_millis nk_entry_lease_left(const nk_entry *entry, const nk_job *job)
+{
+    return entry->record.lease - (nk_loop_now(nk_job_loop(job)) - entry->written_by);
+}
+
+nk_job *nk_entry_depose(nk_entry *entry)
+{
+    json_t *change = nk_change_give_up(entry->record.name, entry->record.upload_id);
+    return nk_entry_swap(entry, (nk_swap){.change = change});
+}

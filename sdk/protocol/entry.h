@@ -39,6 +39,10 @@ typedef struct nk_swap {
  * one was. */
 nk_job *nk_entry_swap(nk_entry *entry, nk_swap swap);
 
+/* For a staging record: how long its lease still runs, and a swap that gives its upload up. */
+nk_millis nk_entry_lease_left(const nk_entry *entry, const nk_job *job);
+nk_job *nk_entry_depose(nk_entry *entry);
+
 bool nk_entry_published(const nk_entry *entry);
 /* For a published entry. NULL if memory ran out. */
 nk_receipt *nk_entry_receipt(const nk_entry *entry, bool replayed);

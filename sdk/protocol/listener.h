@@ -10,4 +10,6 @@ struct nk_listener {
     /* The caller need not wait for what remains. This cancels the job, and takes `cause`, which is
      * NULL if the evidence speaks for itself. */
     void (*conclude)(nk_listener *listener, nk_error *cause);
+    /* The work has left the caller's code, so a conclusion that waited for that can come now. */
+    void (*resume)(nk_listener *listener);
 };

@@ -25,12 +25,26 @@ bool nk_parts_init(nk_parts *parts, uint64_t size, uint64_t part_size)
     return parts->list != NULL;
 }
 
+bool nk_parts_init_open(nk_parts *parts, uint64_t part_size)
+{
+    *parts = (nk_parts){.part_size = part_size, .list = nk_alloc(NK_MAX_PARTS * sizeof(nk_part))};
+    return parts->list != NULL;
+}
+
 void nk_parts_clear(nk_parts *parts)
 {
     for (size_t i = 0; i < parts->count; i++)
         nk_free(parts->list[i].etag);
     nk_free(parts->list);
     *parts = (nk_parts){0};
+}
+
+bool nk_parts_any_acknowledged(const nk_parts *parts)
+{
+    for (size_t i = 0; i < parts->count; i++)
+        if (parts->list[i].etag)
+            return true;
+    return false;
 }
 
 nk_span nk_parts_span(const nk_parts *parts, size_t index, nk_bytes *bytes)
@@ -54,18 +68,16 @@ bool nk_parts_digest(const nk_parts *parts, char digest[NK_DIGEST_SIZE])
 
 bool nk_parts_take(nk_parts *parts, size_t *index)
 {
-    if (parts->taken == parts->count)
-        return false;
-    *index = parts->taken++;
-    return true;
+    while (parts->taken < parts->count) {
+        *index = parts->taken++;
+        if ((parts->list[*index].etag != NULL) == parts->taking_acknowledged)
+            return true;
+    }
+    return false;
 }
 
-nk_next nk_run_lanes(nk_job *job, const nk_parts *parts, unsigned concurrency,
-                     nk_new_lane *new_lane, void *context, nk_step *then)
+void nk_parts_rewind(nk_parts *parts, bool acknowledged)
 {
-    nk_job *lanes[NK_MAX_LANES];
-    size_t count = NK_MIN(parts->count, concurrency);
-    for (size_t i = 0; i < count; i++)
-        lanes[i] = new_lane(context);
-    return nk_run_all(job, lanes, count, then);
+    parts->taken = 0;
+    parts->taking_acknowledged = acknowledged;
 }

@@ -14,6 +14,7 @@ enum {
 typedef struct nk_parts {
     uint64_t size, part_size;
     size_t count, taken;
+    bool taking_acknowledged;
     nk_part *list;
 } nk_parts;
 
@@ -23,13 +24,14 @@ uint64_t nk_part_count(uint64_t size, uint64_t part_size);
 uint64_t nk_fit_part_size(uint64_t size, uint64_t wanted, uint64_t limit);
 
 bool nk_parts_init(nk_parts *parts, uint64_t size, uint64_t part_size);
+/* For a stream: there are no parts yet, and room for the most that there can be. */
+bool nk_parts_init_open(nk_parts *parts, uint64_t part_size);
 void nk_parts_clear(nk_parts *parts);
+bool nk_parts_any_acknowledged(const nk_parts *parts);
 nk_span nk_parts_span(const nk_parts *parts, size_t index, nk_bytes *bytes);
 bool nk_parts_digest(const nk_parts *parts, char digest[NK_DIGEST_SIZE]);
 
-/* Lanes share the parts out: each takes the next one when it is free. */
-
+/* Lanes share the parts out: each takes the next one when it is free. They take either those that
+ * have an ETag or, at first, those that have none. */
 bool nk_parts_take(nk_parts *parts, size_t *index);
-typedef nk_job *nk_new_lane(void *context);
-NK_MUST_USE nk_next nk_run_lanes(nk_job *job, const nk_parts *parts, unsigned concurrency,
-                                 nk_new_lane *new_lane, void *context, nk_step *then);
+void nk_parts_rewind(nk_parts *parts, bool acknowledged);

@@ -9,6 +9,7 @@ static const char impossible_etag[] = "00000000000000000000000000000000";
 typedef struct proof {
     nk_backend *backend;
     nk_ask ask;
+    nk_ticket turn;
     bool created;
 } proof;
 
@@ -25,7 +26,16 @@ static nk_next refuse(nk_job *job, const proof *self, const char *header)
                                   self->backend->ledger->label, header));
 }
 
-static nk_step create, created, replaced;
+static nk_step begin, create, created, replaced;
+
+/* One at a time, so that a burst of uploads makes one proof. */
+static nk_next begin(nk_job *job, void *state)
+{
+    proof *self = state;
+    if (self->backend->proven)
+        return nk_done(job);
+    return nk_run(job, nk_gate_enter(&self->backend->proving, 1, &self->turn), create);
+}
 
 static nk_next create(nk_job *job, void *state)
 {
@@ -55,10 +65,12 @@ static nk_next replaced(nk_job *job, void *state)
 
 static void drop_proof(void *state)
 {
-    nk_ask_clear(&((proof *)state)->ask);
+    proof *self = state;
+    nk_ask_clear(&self->ask);
+    nk_ticket_return(&self->turn);
 }
 
 nk_job *nk_prove_conditions(nk_backend *backend)
 {
-    return nk_job_copy(create, &(proof){.backend = backend}, sizeof(proof), drop_proof);
+    return nk_job_copy(begin, &(proof){.backend = backend}, sizeof(proof), drop_proof);
 }

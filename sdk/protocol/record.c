@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "protocol/checkpoint.h"
 #include "protocol/names.h"
 
 #include <errno.h>
@@ -71,6 +72,9 @@ static nk_error *unpack(nk_record *record, const char *key)
         return ran_out_of_memory() ? nk_no_memory() : damaged(fault.text);
     record->condition.overwrite = overwrite;
     record->helped = helped;
+    record->process = json_string_value(json_object_get(record->json, "process"));
+    record->attributes = json_string_value(json_object_get(record->json, "attributes"));
+    record->checkpoint = json_object_get(record->json, "checkpoint");
     record->state = parse_state(state);
     if (record->state == NK_ABSENT)
         return damaged("its state is unknown");
@@ -246,23 +250,30 @@ nk_error *nk_record_next(nk_record *next, const nk_record *current, json_t *chan
 
 json_t *nk_change_claim(const nk_claim *claim)
 {
-    return json_pack("{ss ss ss ss ss sb ss? ss? sI sI sI sn}", "state", state_words[NK_INCOMPLETE],
-                     "name", claim->name, "operation_id", claim->operation_id, "upload_id",
-                     claim->upload_id, "owner", claim->owner, "overwrite",
-                     claim->condition.overwrite, "if_match", claim->condition.if_match,
-                     "attributes", claim->attributes, "size", (json_int_t)claim->size, "part_size",
-                     (json_int_t)claim->part_size, "lease_ms", (json_int_t)claim->lease, "parts");
+    return json_pack("{ss ss ss ss ss ss? sb ss? ss? so sI sI so}", "state",
+                     state_words[NK_INCOMPLETE], "name", claim->name, "operation_id",
+                     claim->operation_id, "upload_id", claim->upload_id, "owner", claim->owner,
+                     "process", claim->process, "overwrite", claim->condition.overwrite, "if_match",
+                     claim->condition.if_match, "attributes", claim->attributes, "size",
+                     claim->size < 0 ? json_null() : json_integer(claim->size), "part_size",
+                     (json_int_t)claim->part_size, "lease_ms", (json_int_t)claim->lease,
+                     "checkpoint", claim->adopted ? nk_checkpoint_of(claim->adopted) : json_null());
 }
 
-json_t *nk_change_heartbeat(void)
+json_t *nk_change_heartbeat(const nk_parts *parts)
 {
-    return json_object();
+    return parts ? json_pack("{so}", "checkpoint", nk_checkpoint_of(parts)) : json_object();
+}
+
+json_t *nk_change_leave(const nk_parts *parts)
+{
+    return json_pack("{so si}", "checkpoint", nk_checkpoint_of(parts), "lease_ms", 1);
 }
 
 json_t *nk_change_give_up(const char *name, const char *upload_id)
 {
     return json_pack("{ss ss ss sn}", "state", state_words[NK_ABORTED], "name", name, "upload_id",
-                     upload_id, "parts");
+                     upload_id, "checkpoint");
 }
 
 static json_t *list_parts(const nk_parts *parts)
@@ -286,14 +297,19 @@ json_t *nk_change_decide(const nk_parts *parts, nk_millis now)
     char digest[NK_DIGEST_SIZE];
     if (!nk_parts_digest(parts, digest))
         return NULL;
-    return json_pack("{ss sI ss so sb so}", "state", state_words[NK_COMMITTING], "size",
+    return json_pack("{ss sI ss so sb so sn}", "state", state_words[NK_COMMITTING], "size",
                      (json_int_t)parts->size, "digest", digest, "committed_at", timestamp(now),
-                     "helped", false, "parts", list_parts(parts));
+                     "helped", false, "parts", list_parts(parts), "checkpoint");
 }
 
 json_t *nk_change_announce(void)
 {
     return json_pack("{sb}", "helped", true);
+}
+
+json_t *nk_change_repair(const nk_parts *parts)
+{
+    return json_pack("{sb so}", "helped", true, "parts", list_parts(parts));
 }
 
 /* The parts go, so that a replay reads little however large the object is. */
@@ -306,5 +322,5 @@ json_t *nk_change_commit(const char *etag, const char *version_id)
 
 json_t *nk_change_close(void)
 {
-    return json_pack("{ss sn}", "state", state_words[NK_CLOSED], "parts");
+    return json_pack("{ss sn sn}", "state", state_words[NK_CLOSED], "parts", "checkpoint");
 }

@@ -12,6 +12,8 @@ typedef struct nk_record {
     nk_state state; /* NK_INCOMPLETE is stored as "staging". */
     const char *nonce, *updated_at;
     const char *name, *operation_id, *upload_id, *owner;
+    const char *process, *attributes;
+    json_t *checkpoint;
     nk_condition condition;
     json_int_t part_size, lease;
     json_int_t size; /* -1 if unknown. */
@@ -37,17 +39,24 @@ void nk_record_clear(nk_record *record);
 /* What one attempt says of itself when it claims a key. */
 typedef struct nk_claim {
     const char *name, *operation_id, *upload_id, *owner;
+    const char *process; /* May be NULL. */
     nk_condition condition;
     const char *attributes; /* Their digest, or NULL. */
-    uint64_t size, part_size;
+    int64_t size;           /* -1 if unknown. */
+    uint64_t part_size;
+    const nk_parts *adopted; /* NULL for a fresh upload. */
     nk_duration lease;
 } nk_claim;
 
 /* Changes. They are NULL if memory ran out. */
 json_t *nk_change_claim(const nk_claim *claim);
-json_t *nk_change_heartbeat(void);
+/* `parts` may be NULL, to leave the checkpoint as it is. */
+json_t *nk_change_heartbeat(const nk_parts *parts);
+/* Ends the lease, and leaves the parts for a successor. */
+json_t *nk_change_leave(const nk_parts *parts);
 json_t *nk_change_give_up(const char *name, const char *upload_id);
 json_t *nk_change_decide(const nk_parts *parts, nk_millis now);
 json_t *nk_change_announce(void);
+json_t *nk_change_repair(const nk_parts *parts);
 json_t *nk_change_commit(const char *etag, const char *version_id);
 json_t *nk_change_close(void);

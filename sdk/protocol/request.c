@@ -52,6 +52,7 @@ static nk_error *take_attributes(nk_uploader *self, const nk_store *store,
 static nk_error *take_tuning(nk_uploader *self, const nk_store *store, const nk_request *request)
 {
     self->part_size = request->part_size ? request->part_size : DEFAULT_PART_SIZE;
+    self->keep_staging = request->keep_staging;
     self->concurrency = request->concurrency ? request->concurrency : DEFAULT_CONCURRENCY;
     self->lease = request->lease ? NK_MIN(request->lease, MAX_LEASE_MS) : DEFAULT_LEASE_MS;
     if (self->part_size < store->min_part_size || self->part_size > store->max_part_size)
@@ -72,6 +73,7 @@ nk_error *nk_uploader_new(nk_uploader **uploader, nk_backend *backend, const nk_
     nk_uploader *self = nk_alloc(sizeof *self);
     if (!self)
         return nk_no_memory();
+    nk_gate_init(&self->stream_turn, 1);
     nk_error *error = nk_content_init(&self->content, &request->source);
     if (!error)
         error = nk_entry_init(&self->entry, backend, request->key);
@@ -90,6 +92,7 @@ nk_error *nk_uploader_new(nk_uploader **uploader, nk_backend *backend, const nk_
 
 void nk_uploader_free(nk_uploader *uploader)
 {
+    nk_ticket_return(&uploader->turn);
     nk_content_close(&uploader->content);
     nk_entry_clear(&uploader->entry);
     nk_error_free(uploader->refusal);

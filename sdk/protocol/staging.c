@@ -13,6 +13,7 @@ static void free_staging(void *resource)
     nk_free(staging->name);
     nk_free(staging->attributes);
     nk_free(staging->upload_id);
+    nk_free(staging->operation_id);
     nk_free(staging);
 }
 
@@ -28,7 +29,10 @@ static nk_step create, created;
 static nk_next create(nk_job *job, void *state)
 {
     nk_staging *staging = ((creating *)state)->staging;
-    nk_loop_random_id(nk_job_loop(job), staging->operation_id);
+    char operation_id[NK_ID_SIZE];
+    nk_loop_random_id(nk_job_loop(job), operation_id);
+    if (!nk_set_string(&staging->operation_id, operation_id))
+        return nk_fail(job, nk_no_memory());
     nk_call call = {NK_CREATE, staging->name, .operation_id = staging->operation_id,
                     .attributes = staging->attributes};
     return nk_run(job, nk_ask_once(&staging->ask, staging->backend, call), created);
@@ -62,6 +66,20 @@ nk_job *nk_staging_create(nk_backend *backend, const char *name, const char *att
     }
     self.staging->backend = backend;
     return nk_job_copy(create, &self, sizeof self, drop_creating);
+}
+
+nk_staging *nk_staging_adopt(const nk_entry *entry)
+{
+    const nk_record *record = &entry->record;
+    nk_staging *staging = nk_alloc(sizeof *staging);
+    if (!staging || !nk_set_string(&staging->name, record->name) ||
+        !nk_set_string(&staging->upload_id, record->upload_id) ||
+        !nk_set_string(&staging->operation_id, record->operation_id)) {
+        free_staging(staging);
+        return NULL;
+    }
+    staging->backend = entry->backend;
+    return staging;
 }
 
 /* Undoing */
@@ -98,8 +116,10 @@ static nk_next give_up(nk_job *job, void *resource)
     nk_staging *staging = resource;
     if (!staging->entry)
         return abort_upload(job, staging);
-    nk_swap swap = {nk_change_give_up(staging->name, staging->upload_id), must_give_up,
-                    .context = staging};
+    bool keeping = staging->kept && nk_parts_any_acknowledged(staging->kept);
+    json_t *change = keeping ? nk_change_leave(staging->kept)
+                             : nk_change_give_up(staging->name, staging->upload_id);
+    nk_swap swap = {change, must_give_up, .context = staging};
     return nk_run(job, nk_entry_swap(staging->entry, swap), abort_upload);
 }
 
@@ -118,7 +138,8 @@ static nk_next abort_upload(nk_job *job, void *resource)
 static nk_next aborted(nk_job *job, void *resource)
 {
     nk_staging *staging = resource;
-    return staging->part_in_doubt ? ask(job, staging, NK_LIST_PARTS, parts_listed) : nk_done(job);
+    bool in_doubt = staging->part_in_doubt && *staging->part_in_doubt;
+    return in_doubt ? ask(job, staging, NK_LIST_PARTS, parts_listed) : nk_done(job);
 }
 
 static nk_next parts_listed(nk_job *job, void *resource)

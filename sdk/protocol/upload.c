@@ -11,11 +11,13 @@
 enum {
     /* Rivals whose leases are too short for the store could depose each other for ever. */
     MAX_CLAIMS = 8,
+    MAX_REPAIRS = 4,
     FIRST_POLL_MS = 50,
     MAX_POLL_MS = 1000,
 };
 
-static nk_step begin, source_opened, read_record, follow_record, attempt_failed, refusal_checked;
+static nk_step begin, admitted, source_opened, read_record, follow_record, rival_checked,
+    step_failed, refusal_checked;
 
 static nk_error *open_source(nk_job *job, void *state)
 {
@@ -31,6 +33,11 @@ static nk_next begin(nk_job *job, void *state)
 {
     nk_uploader *self = state;
     nk_loop_random_id(nk_job_loop(job), self->owner);
+    return nk_run(job, nk_gate_enter(&self->entry.backend->uploads, 1, &self->turn), admitted);
+}
+
+static nk_next admitted(nk_job *job, void *state)
+{
     return nk_work(job, open_source, source_opened);
 }
 
@@ -51,22 +58,6 @@ static nk_next read_record(nk_job *job, void *state)
     return nk_run(job, nk_entry_read(&((nk_uploader *)state)->entry), follow_record);
 }
 
-static nk_next wait_for_rival(nk_job *job, nk_uploader *self)
-{
-    nk_loop *loop = nk_job_loop(job);
-    const nk_record *record = &self->entry.record;
-    nk_millis left = record->lease - (nk_loop_now(loop) - self->entry.written_by);
-    if (left <= 0) {
-        nk_swap give_up = {.change = nk_change_give_up(record->name, record->upload_id)};
-        return nk_run(job, nk_entry_swap(&self->entry, give_up), follow_record);
-    }
-    nk_uploader_progress(self, NK_PHASE_WAITING, 0);
-    nk_millis poll = (nk_millis)FIRST_POLL_MS << NK_MIN(self->polls, 16);
-    self->polls++;
-    poll = nk_loop_jitter(loop, NK_MIN(poll, MAX_POLL_MS));
-    return nk_sleep(job, NK_MIN(poll, left), read_record);
-}
-
 static nk_next attempt(nk_job *job, nk_uploader *self)
 {
     if (self->claims == MAX_CLAIMS)
@@ -74,8 +65,31 @@ static nk_next attempt(nk_job *job, nk_uploader *self)
                                       "the upload of key \"%s\" was given up by others %d times; "
                                       "its lease may be too short",
                                       self->entry.key, MAX_CLAIMS));
-    nk_catch(job, attempt_failed);
+    nk_catch(job, step_failed);
     return nk_run(job, nk_attempt_job(self), follow_record);
+}
+
+static nk_error *check_rival(nk_job *job, void *state)
+{
+    nk_uploader *self = state;
+    const char *process = self->entry.record.process;
+    self->owner_is_dead = process && nk_process_is_dead(process, self->entry.backend->process);
+    return NULL;
+}
+
+static nk_next rival_checked(nk_job *job, void *state)
+{
+    nk_uploader *self = state;
+    nk_millis left = self->owner_is_dead ? 0 : nk_entry_lease_left(&self->entry, job);
+    if (left <= 0 && nk_uploader_may_adopt(self))
+        return attempt(job, self);
+    if (left <= 0)
+        return nk_run(job, nk_entry_depose(&self->entry), follow_record);
+    nk_uploader_progress(self, NK_PHASE_WAITING, 0);
+    nk_millis poll = (nk_millis)FIRST_POLL_MS << NK_MIN(self->polls, 16);
+    self->polls++;
+    poll = nk_loop_jitter(nk_job_loop(job), NK_MIN(poll, MAX_POLL_MS));
+    return nk_sleep(job, NK_MIN(poll, left), read_record);
 }
 
 /* Comparing comes before finishing, so that evidence is an answer as soon as it is there. */
@@ -86,6 +100,7 @@ static nk_next follow_decision(nk_job *job, nk_uploader *self)
     if (nk_entry_published(&self->entry))
         return nk_done(job);
     nk_uploader_progress(self, NK_PHASE_COMMITTING, self->content.size);
+    nk_catch(job, step_failed);
     return nk_run(job, nk_finish(&self->entry, false, self->listener), follow_record);
 }
 
@@ -97,7 +112,7 @@ static nk_next follow_record(nk_job *job, void *state)
     case NK_ABORTED:
         return attempt(job, self);
     case NK_INCOMPLETE:
-        return wait_for_rival(job, self);
+        return nk_work(job, check_rival, rival_checked);
     case NK_COMMITTING:
     case NK_COMMITTED:
         return follow_decision(job, self);
@@ -107,13 +122,24 @@ static nk_next follow_record(nk_job *job, void *state)
     return nk_done(job);
 }
 
-/* The object in the way may be this key's own, published by a rival a moment ago. */
-static nk_next attempt_failed(nk_job *job, void *state)
+bool nk_uploader_may_repair(const nk_uploader *uploader, const nk_error *error)
+{
+    return nk_error_is(error, NK_NEEDS_SOURCE) && nk_uploader_resumes(uploader) &&
+           uploader->likeness != NK_OTHER_CONTENT && uploader->repairs < MAX_REPAIRS;
+}
+
+static nk_next step_failed(nk_job *job, void *state)
 {
     nk_uploader *self = state;
     nk_error *error = nk_take_error(job);
+    if (nk_uploader_may_repair(self, error)) {
+        nk_error_free(error);
+        self->repairs++;
+        return nk_run(job, nk_repair_job(self), follow_record);
+    }
     if (!nk_error_is(error, NK_DESTINATION_EXISTS) && !nk_error_is(error, NK_PRECONDITION_FAILED))
         return nk_fail(job, error);
+    /* The object in the way may be this key's own, published by a rival a moment ago. */
     self->refusal = error;
     return nk_run(job, nk_entry_read(&self->entry), refusal_checked);
 }

@@ -19,15 +19,21 @@ typedef struct nk_uploader {
     uint64_t part_size;
     unsigned concurrency;
     nk_duration lease;
+    bool keep_staging;
     nk_content content;
     nk_listener *listener;
+
+    nk_ticket turn; /* Among the client's uploads. */
+    nk_gate stream_turn;
+    bool reading_stream; /* On a worker, so what is left of it is not known yet. */
 
     bool holding; /* Stay before the boundary until nk_uploader_commit. */
     nk_job *held;
 
     nk_entry entry;
     char owner[NK_ID_SIZE];
-    unsigned claims, polls;
+    unsigned claims, polls, repairs;
+    bool owner_is_dead;
     nk_error *refusal;
 
     /* With the entry, this is the evidence that the caller's answer is made from. */
@@ -61,11 +67,20 @@ static inline void nk_uploader_progress(const nk_uploader *uploader, nk_phase ph
 
 /* Whether this call's decide was stored. */
 bool nk_uploader_decided(const nk_uploader *uploader);
+/* Whether sending parts again could cure the error of a commit. */
+bool nk_uploader_may_repair(const nk_uploader *uploader, const nk_error *error);
 /* For nk_work, in a job whose state begins with a pointer to the uploader. */
 nk_error *nk_uploader_check_source(nk_job *job, void *state);
 
-/* attempt.c: claims a key that is absent or aborted, and takes it as far as it can. The job ends
- * done if the record has to be looked at again. */
+/* attempt.c: claims a key that is absent or aborted, or adopts its upload, and takes it as far as
+ * it can. The job ends done if the record has to be looked at again. */
 nk_job *nk_attempt_job(nk_uploader *uploader);
 /* compare.c: sets `likeness`, for a record that is committing or committed. */
 nk_job *nk_compare_job(nk_uploader *uploader);
+/* repair.c: for a committing record whose content is the source's. */
+nk_job *nk_repair_job(nk_uploader *uploader);
+
+/* resume.c: whether the store and the source allow it at all, and whether the record's staging was
+ * made for a request like this one. */
+bool nk_uploader_resumes(const nk_uploader *uploader);
+bool nk_uploader_may_adopt(const nk_uploader *uploader);

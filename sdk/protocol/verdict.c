@@ -53,9 +53,8 @@ static bool outcome_is_open(const nk_uploader *self)
            state == NK_COMMITTING || state == NK_COMMITTED;
 }
 
-nk_error *nk_uploader_verdict(nk_uploader *uploader, nk_error **cause, nk_receipt **receipt)
+static nk_error *judge(const nk_uploader *uploader, nk_error **cause, nk_receipt **receipt)
 {
-    nk_bytes_revoke(&uploader->content.bytes);
     bool published = nk_entry_published(&uploader->entry);
     if (published && (nk_uploader_decided(uploader) || uploader->likeness == NK_SAME_CONTENT))
         return give_receipt(uploader, receipt);
@@ -72,4 +71,12 @@ nk_error *nk_uploader_verdict(nk_uploader *uploader, nk_error **cause, nk_receip
         return nk_error_prefix(error, "the upload of key \"%s\" stopped before its commit",
                                uploader->entry.key);
     return error;
+}
+
+nk_error *nk_uploader_verdict(nk_uploader *uploader, nk_error **cause, nk_receipt **receipt)
+{
+    nk_bytes_revoke(&uploader->content.bytes);
+    nk_error *error = judge(uploader, cause, receipt);
+    return error && uploader->content.stream.consumed ? nk_error_with_source_consumed(error)
+                                                      : error;
 }

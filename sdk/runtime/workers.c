@@ -5,6 +5,13 @@
 #include <signal.h>
 #include <unistd.h>
 
+static _Thread_local bool on_worker_thread;
+
+bool nk_on_worker_thread(void)
+{
+    return on_worker_thread;
+}
+
 int nk_thread_start(pthread_t *thread, void *(*run)(void *), void *argument)
 {
     sigset_t all;
@@ -32,6 +39,7 @@ static nk_chore *next_chore(nk_workers *workers)
 static void *serve(void *argument)
 {
     nk_workers *workers = argument;
+    on_worker_thread = true;
     for (nk_chore *chore; (chore = next_chore(workers));) {
         chore->perform(chore);
         nk_loop_post(workers->loop, &chore->done);

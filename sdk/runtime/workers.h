@@ -22,5 +22,7 @@ int nk_workers_start(nk_workers *workers, nk_loop *loop);
 void nk_workers_dispatch(nk_workers *workers, nk_chore *chore);
 void nk_workers_stop(nk_workers *workers);
 
+bool nk_on_worker_thread(void);
+
 /* Starts a thread that takes no signals: they are the application's. */
 int nk_thread_start(pthread_t *thread, void *(*run)(void *), void *argument);

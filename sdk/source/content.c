@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -12,6 +13,9 @@
 enum {
     SOURCE_FILE = 1,
     SOURCE_MEMORY = 2,
+    SOURCE_DESCRIPTOR = 3,
+    SOURCE_STREAM = 4,
+    SOURCE_READER = 5,
 };
 
 nk_source nk_file(const char *path)
@@ -24,6 +28,31 @@ nk_source nk_memory(const void *data, size_t length)
     return (nk_source){.kind = SOURCE_MEMORY, .pointer = data, .length = length};
 }
 
+nk_source nk_descriptor(int fd, uint64_t offset, uint64_t length)
+{
+    return (nk_source){.kind = SOURCE_DESCRIPTOR, .fd = fd, .offset = offset, .length = length};
+}
+
+nk_source nk_stream(int fd, uint64_t size_hint)
+{
+    return (nk_source){.kind = SOURCE_STREAM, .fd = fd, .length = size_hint};
+}
+
+nk_source nk_reader(nk_read *read, void *context, uint64_t size_hint)
+{
+    return (nk_source){.kind = SOURCE_READER,
+                       .function = (void (*)(void))read,
+                       .pointer = context,
+                       .length = size_hint};
+}
+
+static nk_error *unreadable(const nk_content *content)
+{
+    bool our_fault = errno == EMFILE || errno == ENFILE || errno == ENOMEM;
+    return nk_system_error(our_fault ? NK_OUT_OF_MEMORY : NK_SOURCE_UNREADABLE, errno,
+                           "cannot read %s", content->bytes.label);
+}
+
 static nk_error *init_file(nk_content *content, const char *path)
 {
     if (!path || !*path)
@@ -34,67 +63,105 @@ static nk_error *init_file(nk_content *content, const char *path)
     return NULL;
 }
 
-static nk_error *init_memory(nk_content *content, const void *data, uint64_t length)
+static nk_error *init_memory(nk_content *content, const void *data)
 {
-    if (!data && length > 0)
+    if (!data && content->size > 0)
         return nk_errorf(NK_SOURCE_UNREADABLE, "the source's memory is NULL");
     content->bytes.memory = data;
-    content->bytes.label = "the source's memory";
-    content->size = length;
     return NULL;
+}
+
+static nk_error *duplicate(const nk_content *content, int fd, int *copy)
+{
+    *copy = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+    if (*copy < 0)
+        return unreadable(content);
+    if ((fcntl(*copy, F_GETFL) & O_ACCMODE) == O_WRONLY)
+        return nk_errorf(NK_SOURCE_UNREADABLE, "descriptor %d is open only for writing", fd);
+    return NULL;
+}
+
+static nk_error *init_descriptor(nk_content *content, const nk_source *source)
+{
+    if (source->offset > INT64_MAX)
+        return nk_errorf(NK_INVALID_OPTION, "the source's offset is too large");
+    content->bytes.shift = (int64_t)source->offset;
+    content->may_grow = source->length != NK_TO_END;
+    return duplicate(content, source->fd, &content->bytes.fd);
 }
 
 nk_error *nk_content_init(nk_content *content, const nk_source *source)
 {
-    *content = (nk_content){.bytes = NK_BYTES_INIT};
+    *content = (nk_content){.bytes = NK_BYTES_INIT, .stream.fd = -1, .size = source->length};
+    content->bytes.label = "the source";
+    content->is_stream = source->kind == SOURCE_STREAM || source->kind == SOURCE_READER;
     switch (source->kind) {
     case SOURCE_FILE:
         return init_file(content, source->pointer);
     case SOURCE_MEMORY:
-        return init_memory(content, source->pointer, source->length);
+        return init_memory(content, source->pointer);
+    case SOURCE_DESCRIPTOR:
+        return init_descriptor(content, source);
+    case SOURCE_STREAM:
+        return duplicate(content, source->fd, &content->stream.fd);
+    case SOURCE_READER:
+        content->stream.read = (nk_read *)source->function;
+        content->stream.context = (void *)source->pointer;
+        return source->function ? NULL : nk_errorf(NK_SOURCE_UNREADABLE, "the reader is NULL");
     default:
-        return nk_errorf(NK_INVALID_OPTION, "the request has no source: use nk_file or nk_memory");
+        return nk_errorf(NK_INVALID_OPTION, "the request has no source, such as nk_file gives");
     }
 }
 
-static nk_error *unreadable(const nk_content *content)
+static uint64_t end_of(const nk_content *content)
 {
-    bool our_fault = errno == EMFILE || errno == ENFILE || errno == ENOMEM;
-    return nk_system_error(our_fault ? NK_OUT_OF_MEMORY : NK_SOURCE_UNREADABLE, errno,
-                           "cannot read %s", content->path);
+    return (uint64_t)content->bytes.shift + content->size;
+}
+
+static nk_error *measure(nk_content *content, const struct stat *status)
+{
+    const char *label = content->bytes.label;
+    if (!S_ISREG(status->st_mode))
+        return nk_errorf(NK_SOURCE_UNREADABLE, "cannot read %s: it is %s", label,
+                         S_ISDIR(status->st_mode) ? "a directory"
+                                                  : "not a regular file, so give it as a stream");
+    int64_t rest = status->st_size - content->bytes.shift;
+    if (rest < 0 || (content->may_grow && content->size > (uint64_t)rest))
+        return nk_errorf(NK_SOURCE_UNREADABLE, "%s has %" PRId64 " bytes, and the range needs more",
+                         label, (int64_t)status->st_size);
+    if (!content->may_grow)
+        content->size = (uint64_t)rest;
+    content->modified = status->st_mtim;
+    return NULL;
 }
 
 nk_error *nk_content_open(nk_content *content)
 {
-    if (!content->path)
-        return NULL;
     /* Without O_NONBLOCK, opening a FIFO waits for a writer. */
-    content->bytes.fd = open(content->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    if (content->path)
+        content->bytes.fd = open(content->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    else if (content->bytes.fd < 0)
+        return NULL;
     struct stat status;
     if (content->bytes.fd < 0 || fstat(content->bytes.fd, &status) != 0)
         return unreadable(content);
-    if (!S_ISREG(status.st_mode))
-        return nk_errorf(NK_SOURCE_UNREADABLE, "cannot read %s: it is %s", content->path,
-                         S_ISDIR(status.st_mode) ? "a directory" : "not a regular file");
-    content->size = (uint64_t)status.st_size;
-    content->modified = status.st_mtim;
-    return NULL;
+    return measure(content, &status);
 }
 
 nk_error *nk_content_check_unchanged(const nk_content *content)
 {
-    if (!content->path)
+    if (content->bytes.fd < 0)
         return NULL;
     /* Files such as those in /proc hold more than their size says, so look past the end too. */
     char beyond;
-    ssize_t extra = pread(content->bytes.fd, &beyond, 1, (off_t)content->size);
+    ssize_t extra = pread(content->bytes.fd, &beyond, 1, (off_t)end_of(content));
     struct stat status;
     if (extra < 0 || fstat(content->bytes.fd, &status) != 0)
         return unreadable(content);
-    if (extra > 0 || (uint64_t)status.st_size != content->size ||
-        status.st_mtim.tv_sec != content->modified.tv_sec ||
-        status.st_mtim.tv_nsec != content->modified.tv_nsec)
-        return nk_errorf(NK_SOURCE_CHANGED, "%s changed while it was read", content->path);
+    bool written = extra > 0 || status.st_mtim.tv_sec != content->modified.tv_sec ||
+                   status.st_mtim.tv_nsec != content->modified.tv_nsec;
+    if ((uint64_t)status.st_size < end_of(content) || (written && !content->may_grow))
+        return nk_errorf(NK_SOURCE_CHANGED, "%s changed while it was read", content->bytes.label);
     return NULL;
 }
 
@@ -102,5 +169,7 @@ void nk_content_close(nk_content *content)
 {
     if (content->bytes.fd >= 0)
         close(content->bytes.fd);
+    if (content->stream.fd >= 0)
+        close(content->stream.fd);
     nk_free(content->path);
 }

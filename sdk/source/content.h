@@ -2,13 +2,19 @@
 #pragma once
 
 #include "base/bytes.h"
+#include "source/stream.h"
 
 #include <time.h>
 
 typedef struct nk_content {
+    /* It is one of these two. */
     nk_bytes bytes;
+    nk_stream_state stream;
+    bool is_stream;
+
     char *path;
-    uint64_t size; /* Of a file, known once it is open. */
+    uint64_t size; /* Of a file, known once it is open. Of a stream, the hint or zero. */
+    bool may_grow; /* The caller chose a range, so the rest of the file is no concern. */
     struct timespec modified;
 } nk_content;
 

@@ -31,6 +31,9 @@ typedef enum nk_verb {
     NK_FIND_VERSION,
     /* name, upload_id. Removes what a published upload left behind. */
     NK_TIDY,
+    /* name, upload_id, part_count -> part_etags. NK_MISSING if the upload is gone. Only for a store
+     * that resumes. */
+    NK_PART_ETAGS,
 } nk_verb;
 
 typedef enum nk_answer {
@@ -67,6 +70,8 @@ typedef struct nk_reply {
     nk_fate fate;
     nk_error *error; /* With NK_TRANSIENT and NK_REFUSED. */
     char *etag, *version_id, *upload_id, *body;
+    char **part_etags; /* One for each of `part_count`, NULL where the store has no such part. */
+    size_t part_count;
     nk_sha256 digest;
     nk_millis age; /* Since the last write, by the store's clock. Never too high; 0 if unknown. */
     nk_millis retry_after; /* With NK_TRANSIENT: how long the store asked to be left alone. */
@@ -104,6 +109,7 @@ struct nk_store {
     const char *label;                     /* For messages. */
     uint64_t min_part_size, max_part_size; /* The minimum does not hold for the last part. */
     bool local;                            /* Calls cost no round trip. */
+    bool resumes; /* A late part cannot change what Complete publishes, so owners may change. */
 };
 
 /* `location` is "s3://bucket[/prefix]" or an existing directory. */

@@ -14,7 +14,7 @@ nk_error *nk_lock_take(nk_lock *lock, nk_dir_call *work)
         return nk_no_memory();
     snprintf(lock->path, sizeof lock->path, NK_PRIVATE_FOLDER "/locks/%.2s", hash);
 
-    NK_SCOPED_ENTRY(place);
+    NK_SCOPED_PLACE(place);
     nk_error *error = nk_place_open(&place, work->tree, lock->path, NK_WALK_AND_MAKE);
     /* Read-only, so that one user can lock a file that another made. */
     if (!error)

@@ -30,7 +30,7 @@ static nk_error *find_object(object *found, const nk_dir_call *work)
 /* Answers for an upload that another call published. That call may not live to sync its rename. */
 static nk_error *vouch_for(const nk_upload_folder *upload, nk_dir_call *work)
 {
-    NK_SCOPED_ENTRY(place);
+    NK_SCOPED_PLACE(place);
     nk_error *error = nk_place_open(&place, work->tree, work->call->name, NK_WALK_ONLY);
     if (nk_error_is(error, NK_INVALID_NAME))
         nk_error_free(nk_error_move(&error)); /* Its folder has since been replaced. */
@@ -68,7 +68,7 @@ static nk_error *publish(nk_upload_folder *upload, nk_dir_call *work)
 
 nk_error *nk_dir_complete(nk_dir_call *work)
 {
-    NK_SCOPED_STAGING(upload);
+    NK_SCOPED_UPLOAD(upload);
     nk_error *error = nk_upload_folder_open(&upload, work);
     if (error)
         return error;
@@ -92,7 +92,7 @@ nk_error *nk_dir_head(nk_dir_call *work)
 {
     nk_call *call = work->call;
     SCOPED_OBJECT(found);
-    NK_SCOPED_STAGING(upload);
+    NK_SCOPED_UPLOAD(upload);
     /* The object first: if it is this upload's, the evidence is there by now. */
     nk_error *error = find_object(&found, work);
     if (!error && found.exists && call->upload_id)
@@ -111,7 +111,7 @@ nk_error *nk_dir_head(nk_dir_call *work)
 
 nk_error *nk_dir_find_version(nk_dir_call *work)
 {
-    NK_SCOPED_STAGING(upload);
+    NK_SCOPED_UPLOAD(upload);
     nk_error *error = nk_upload_folder_open(&upload, work);
     if (error)
         return error;

@@ -32,7 +32,7 @@ typedef enum nk_walk {
 /* Marks a descriptor that is closed at the end of its scope. */
 #define NK_SCOPED_FD __attribute__((cleanup(nk_fd_close)))
 /* Declares a place that is. */
-#define NK_SCOPED_ENTRY(name)                                                                      \
+#define NK_SCOPED_PLACE(name)                                                                      \
     __attribute__((cleanup(nk_place_close))) nk_place name = {.folder = -1}
 
 void nk_fd_close(int *fd);

@@ -75,7 +75,7 @@ static nk_error *persist_what_was_read(const nk_place *record)
 nk_error *nk_dir_read(nk_dir_call *work)
 {
     nk_reply *reply = &work->call->reply;
-    NK_SCOPED_ENTRY(record);
+    NK_SCOPED_PLACE(record);
     nk_error *error = nk_place_open(&record, work->tree, work->call->name, NK_WALK_ONLY);
     if (!error)
         error = load(&record, reply);
@@ -115,7 +115,7 @@ static nk_error *replace(nk_dir_call *work, const nk_lock *lock, const nk_place 
     /* One draft to a lock, so what killed writers leave behind does not pile up. */
     char path[sizeof lock->path + sizeof ".new"];
     snprintf(path, sizeof path, "%s.new", lock->path);
-    NK_SCOPED_ENTRY(draft);
+    NK_SCOPED_PLACE(draft);
     nk_error *error = nk_place_open(&draft, work->tree, path, NK_WALK_AND_MAKE);
     if (!error)
         error = write_draft(&draft, body);
@@ -129,7 +129,7 @@ nk_error *nk_dir_swap(nk_dir_call *work)
         return nk_errorf(NK_STORE_UNSUPPORTED, "%s/%s would be too large to read back",
                          work->tree->path, call->name);
     NK_SCOPED_LOCK(lock);
-    NK_SCOPED_ENTRY(record);
+    NK_SCOPED_PLACE(record);
     /* The way to a record that exists was synced before the record was created. */
     nk_walk walk = call->condition.if_match ? NK_WALK_ONLY : NK_WALK_AND_PERSIST;
     bool holds = false;

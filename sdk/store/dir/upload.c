@@ -39,7 +39,7 @@ static nk_error *read_evidence(nk_upload_folder *upload)
         return nk_place_obstacle(data, "has left a damaged ETag behind");
 
     /* An abort takes the data too, but only after it has moved the folder away. */
-    NK_SCOPED_ENTRY(again);
+    NK_SCOPED_PLACE(again);
     nk_error *error = nk_place_open(&again, data->tree, data->path, NK_WALK_ONLY);
     if (!error && again.reached)
         upload->state = NK_STAGING_PUBLISHED;
@@ -107,7 +107,7 @@ static nk_error *delete_upload(nk_tree *tree, const char *area, const char *id)
 {
     char path[NK_UPLOAD_PATH_SIZE];
     snprintf(path, sizeof path, "%s%s", area, id);
-    NK_SCOPED_ENTRY(folder);
+    NK_SCOPED_PLACE(folder);
     nk_error *error = nk_place_open(&folder, tree, path, NK_WALK_ONLY);
     return error ? error : nk_place_delete_folder(&folder);
 }
@@ -117,7 +117,7 @@ nk_error *nk_dir_create(nk_dir_call *work)
     const char *id = work->fresh_id;
     if (!nk_set_string(&work->call->reply.upload_id, id))
         return nk_no_memory();
-    NK_SCOPED_STAGING(upload);
+    NK_SCOPED_UPLOAD(upload);
     NK_SCOPED_FD int fd = -1;
     nk_error *error = reach_data(&upload, work->tree, id, NK_WALK_AND_PERSIST);
     if (!error)
@@ -159,7 +159,7 @@ static nk_error *write_part(nk_dir_call *work, part_target target)
 nk_error *nk_dir_send_part(nk_dir_call *work)
 {
     nk_call *call = work->call;
-    NK_SCOPED_STAGING(upload);
+    NK_SCOPED_UPLOAD(upload);
     NK_SCOPED_FD int fd = -1;
     nk_error *error = reach_data(&upload, work->tree, call->upload_id, NK_WALK_ONLY);
     if (!error)
@@ -177,7 +177,7 @@ nk_error *nk_dir_send_part(nk_dir_call *work)
 
 nk_error *nk_dir_list_parts(nk_dir_call *work)
 {
-    NK_SCOPED_STAGING(upload);
+    NK_SCOPED_UPLOAD(upload);
     nk_error *error = nk_upload_folder_open(&upload, work);
     if (error)
         return error;
@@ -187,8 +187,8 @@ nk_error *nk_dir_list_parts(nk_dir_call *work)
 static nk_error *move_to_trash(nk_dir_call *work)
 {
     const char *id = work->call->upload_id;
-    NK_SCOPED_ENTRY(from);
-    NK_SCOPED_ENTRY(to);
+    NK_SCOPED_PLACE(from);
+    NK_SCOPED_PLACE(to);
     char from_path[NK_UPLOAD_PATH_SIZE];
     char to_path[NK_UPLOAD_PATH_SIZE];
     snprintf(from_path, sizeof from_path, UPLOADS "%s", id);
@@ -211,7 +211,7 @@ static nk_error *move_to_trash(nk_dir_call *work)
 
 nk_error *nk_dir_abort(nk_dir_call *work)
 {
-    NK_SCOPED_STAGING(upload);
+    NK_SCOPED_UPLOAD(upload);
     nk_error *error = nk_upload_folder_open(&upload, work);
     work->call->reply.answer = NK_MISSING;
     if (error || upload.state == NK_STAGING_PUBLISHED)
@@ -222,7 +222,7 @@ nk_error *nk_dir_abort(nk_dir_call *work)
 
 nk_error *nk_dir_tidy(nk_dir_call *work)
 {
-    NK_SCOPED_STAGING(upload);
+    NK_SCOPED_UPLOAD(upload);
     nk_error *error = nk_upload_folder_open(&upload, work);
     if (!error && upload.state != NK_STAGING_OPEN) {
         work->in_doubt = true;

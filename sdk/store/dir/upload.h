@@ -22,7 +22,7 @@ typedef struct nk_upload_folder {
 } nk_upload_folder;
 
 /* Declares an upload that is closed at the end of its scope. */
-#define NK_SCOPED_STAGING(name)                                                                    \
+#define NK_SCOPED_UPLOAD(name)                                                                     \
     __attribute__((cleanup(nk_upload_folder_close))) nk_upload_folder name = {.data.folder = -1}
 
 /* Opens the call's upload and finds its state. */

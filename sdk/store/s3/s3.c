@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "store/s3/attributes.h"
+#include "store/s3/parts.h"
 #include "store/s3/verbs.h"
 #include "store/s3/versions.h"
 
@@ -24,6 +25,8 @@ static nk_job *call_store(nk_store *base, nk_call *call)
     switch (call->verb) {
     case NK_TIDY:
         return nk_job_new(tidy, call);
+    case NK_PART_ETAGS:
+        return nk_s3_part_etags(store, call);
     case NK_FIND_VERSION:
         return nk_s3_find_version(store, call);
     default:
@@ -76,6 +79,7 @@ nk_error *nk_s3_open(nk_store **store, const char *url, const struct nk_s3_optio
                             .check_name = check_name,
                             .describe = describe,
                             .close = close_store,
+                            .resumes = true,
                             .label = self->config.label.data,
                             .min_part_size = MIN_PART_SIZE,
                             .max_part_size = MAX_PART_SIZE};

@@ -1,0 +1,7 @@
+#pragma once
+
+#include "protocol/upload.h"
+
+/* A job that hashes the parts that `parts` hands out, side by side. It stops early at a stream
+ * that turns out to be longer than `limit`. */
+nk_job *nk_hash_parts(nk_uploader *uploader, nk_parts *parts, uint64_t limit);

@@ -1,0 +1,62 @@
+#include "runtime/gate.h"
+
+#include "base/memory.h"
+
+typedef struct waiter {
+    nk_link link;
+    nk_job *job;
+    nk_ticket wanted, *ticket;
+} waiter;
+
+void nk_gate_init(nk_gate *gate, uint64_t capacity)
+{
+    *gate = (nk_gate){.capacity = capacity};
+    nk_list_init(&gate->waiting);
+}
+
+static void admit(nk_gate *gate)
+{
+    while (!nk_list_empty(&gate->waiting)) {
+        waiter *first = NK_CONTAINER(gate->waiting.next, waiter, link);
+        if (gate->used > 0 && gate->used + first->wanted.amount > gate->capacity)
+            return;
+        nk_list_pop(&gate->waiting);
+        gate->used += first->wanted.amount;
+        *first->ticket = first->wanted;
+        nk_wake(first->job);
+    }
+}
+
+void nk_ticket_return(nk_ticket *ticket)
+{
+    nk_gate *gate = ticket->gate;
+    if (!gate)
+        return;
+    gate->used -= ticket->amount;
+    *ticket = (nk_ticket){0};
+    admit(gate);
+}
+
+static nk_next queue_up(nk_job *job, void *state)
+{
+    waiter *self = state;
+    self->job = job;
+    nk_list_append(&self->wanted.gate->waiting, &self->link);
+    admit(self->wanted.gate);
+    return nk_sleep(job, NK_FOREVER, NULL);
+}
+
+static void leave_queue(void *state)
+{
+    waiter *self = state;
+    if (!nk_linked(&self->link))
+        return;
+    nk_unlink(&self->link);
+    admit(self->wanted.gate);
+}
+
+nk_job *nk_gate_enter(nk_gate *gate, uint64_t amount, nk_ticket *ticket)
+{
+    waiter self = {.wanted = {gate, amount}, .ticket = ticket};
+    return nk_job_copy(queue_up, &self, sizeof self, leave_queue);
+}
