@@ -55,8 +55,12 @@ static void say_goodbye(nk_op *op)
 
 static void conclude(nk_op *op, void *value, nk_error *cause)
 {
-    op->error =
-        op->type->verdict ? op->type->verdict(op->state, &cause, &value) : nk_error_move(&cause);
+    if (op->type->verdict)
+        op->error = op->type->verdict(op->state, &cause, &value);
+    else if (cause && wishes_of(op) & NK_WISH_RELEASE)
+        op->error = nk_error_copy(cause); /* It was parked, so the error hook hears of it too. */
+    else
+        op->error = nk_error_move(&cause);
     op->value = value;
     report_leftover(op, cause);
     set_and_tell(op, &op->concluded, true);
