@@ -1,0 +1,5 @@
+nk_test(examples_test examples_test.c)
+target_link_libraries(examples_test PRIVATE nk_test_support)
+target_compile_definitions(examples_test PRIVATE NK_EXAMPLES="$<TARGET_FILE_DIR:example_upload>")
+get_directory_property(examples DIRECTORY ${PROJECT_SOURCE_DIR}/examples BUILDSYSTEM_TARGETS)
+add_dependencies(examples_test ${examples})
