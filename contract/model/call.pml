@@ -91,8 +91,8 @@ inline swap_answered() {
         read_record();
         if
         :: my.step == EVICT -> my.step = FOLLOW
-        :: my.step == CLAIM -> my.step = STAGE
-        :: my.step == ADOPT -> my.step = (my.etag && KEPT(PROBE_ADOPTED) -> PROBE : STAGE)
+        :: my.step == CLAIM || my.step == ADOPT -> my.step = STAGE
+        :: my.step == REPAIR -> my.step = FINISHED
         :: my.step == CLOSE -> my.step = (SEEN.state == CLOSED -> ABORT_NAMED : LAST_READ)
         :: else
         fi
@@ -103,8 +103,15 @@ inline swap_answered() {
  * them. Waiting for a rival is an eviction that is refused. */
 
 #define MAY_FENCE (IS_UNDECIDED || SEEN.state == COMMITTING && BROKEN(FENCE_UNDECIDED))
+
+/* resume.c: the checkpoint has to agree with the store's listing and with the source. Where it
+ * lacks the one part here, it stands for a checkpoint of other parts. */
+#define LISTING_AGREES \
+    (uploads[SEEN.upload].open && (!SEEN.etag || uploads[SEEN.upload].etag == SEEN.etag))
+#define SOURCE_AGREES (!SEEN.etag || CONTENT(SEEN.etag) == SOURCE)
 #define MAY_ADOPT \
-    (RESUME && (!SEEN.etag || CONTENT(SEEN.etag) == SOURCE || BROKEN(KEEP_EQUAL_PARTS)))
+    (RESUME && (LISTING_AGREES || BROKEN(PROBE_ADOPTED)) && \
+     (SOURCE_AGREES || BROKEN(KEEP_EQUAL_PARTS)))
 
 inline follow_record() {
     if
@@ -157,16 +164,16 @@ inline judge_head() {
     /* The bucket may keep versions. */
     :: !IS_OURS && !my.listed && published_upload == SEEN.operation -> accept_evidence()
     :: !IS_OURS && my.listed && !CONDITION_HOLDS -> my.step = (MAY_CLOSE -> CLOSE : LAST_READ)
-    :: else -> my.step = (my.bad_part -> (MAY_REPAIR -> RESEND : LAST_READ) : COMPLETE)
+    :: else -> my.step = (my.bad_part -> LAST_READ : COMPLETE)
     fi;
-    my.listed = 0;
-    my.bad_part = 0
+    my.bad_part = my.bad_part && my.listed && CONDITION_HOLDS && MAY_REPAIR;
+    my.listed = 0
 }
 
 /* Takes the call to its next request. */
 inline go_on() {
     do
-    :: (my.step == STAGE || my.step == PROBE) && !HOLDS_CLAIM -> my.step = GIVE_UP
+    :: my.step == STAGE && !HOLDS_CLAIM -> my.step = GIVE_UP
     :: my.step == DECIDE && !HOLDS_CLAIM ->
         if
         :: DECIDED -> my.upload = 0; my.etag = 0; my.as_owner = 1; my.step = COMPLETE
@@ -177,9 +184,7 @@ inline go_on() {
     :: my.step == CLEANED_UP -> my.upload = 0; my.step = (my.stopped -> END : FOLLOW)
     :: my.step == ANNOUNCE && (SEEN.state != COMMITTING || SEEN.helped || BROKEN(ANNOUNCE_FIRST)) ->
         my.step = COMPLETE
-    :: my.step == REPAIR && (SEEN.state != COMMITTING || SEEN.etag == my.etag ||
-                             BROKEN(RECORD_NEW_ETAG)) ->
-        my.etag = 0; my.step = COMPLETE
+    :: my.step == REPAIR && BROKEN(RECORD_NEW_ETAG) -> my.step = FINISHED
     :: (my.step == COMPLETE || my.step == COMMIT) && SEEN.state != COMMITTING -> my.step = FINISHED
     :: my.step == FINISHED -> clear_finishing(my); my.step = FOLLOW
     :: my.step == FENCE && !MAY_FENCE -> my.step = FOLLOW
@@ -252,7 +257,7 @@ inline take_answer() {
         my.doomed = 0;
         my.step = (my.step == RESEND -> REPAIR : my.step)
     :: request.verb == PUT_PART && answer == REFUSED ->
-        my.step = (my.step == RESEND -> LIST : GIVE_UP)
+        my.step = (my.step == RESEND -> FINISHED : GIVE_UP)
     :: request.verb == ABORT && answer == OK ->
         if
         :: my.step == ABORT_PREDECESSOR -> my.step = CLAIM
@@ -267,11 +272,6 @@ inline take_answer() {
 inline choose_read() {
     if
     :: my.step == CLAIM && !my.upload && my.stale -> my.step = READ
-    :: d_step {
-        my.step == PROBE ->
-        my.doomed = 0;
-        my.step = (IS_LISTED(my.upload) -> STAGE : GIVE_UP)
-       }
     :: my.step == STAGE && my.etag -> meddle(); my.step = (CONDITION_HOLDS -> DECIDE : GIVE_UP)
     :: my.step == FIRST_HEAD ->
         meddle();
@@ -283,7 +283,18 @@ inline choose_read() {
     :: my.step == HEAD -> meddle(); judge_head()
     :: d_step {
         my.step == LAST_READ ->
-        read_record(); my.step = (SEEN.state == COMMITTING -> END : FINISHED)
+        read_record();
+        my.step = (SEEN.state != COMMITTING -> FINISHED : (my.bad_part -> LIST_ETAGS : END));
+        clear_finishing(my)
+       }
+    /* repair.c */
+    :: d_step {
+        my.step == LIST_ETAGS ->
+        if
+        :: !IS_LISTED(SEEN.upload) -> my.step = FINISHED
+        :: uploads[SEEN.upload].etag == SEEN.etag -> my.etag = SEEN.etag; my.step = REPAIR
+        :: else -> my.step = RESEND
+        fi
        }
     fi
 }

@@ -36,7 +36,7 @@ inline check(property, truth) {
 #define IS_SETTLED_OR_EXCUSED \
     (record.state == COMMITTED || EVIDENCE_DESTROYED || IN_CONFLICT || \
      calm == RECONCILE && PART_REPLACED)
-#define MAX_CALM_STEPS 12
+#define MAX_CALM_STEPS 20
 
 #define ALWAYS(property, truth) :: d_step { FAILS(property, truth) -> fail(property) }
 

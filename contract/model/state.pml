@@ -42,7 +42,7 @@ typedef Request {
 /* What a call does next. */
 mtype = {
     /* Steps that read */
-    READ, PROBE, FIRST_HEAD, LIST, HEAD, LAST_READ,
+    READ, FIRST_HEAD, LIST, HEAD, LAST_READ, LIST_ETAGS,
     /* Steps that swap the record. STAGE also sends the part and checks the condition. */
     EVICT, CLAIM, ADOPT, STAGE, DECIDE, GIVE_UP, ANNOUNCE, REPAIR, COMMIT, CLOSE, FENCE,
     /* Other writes */
