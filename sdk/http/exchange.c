@@ -3,13 +3,15 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "http/feed.h"
+#include "http/wipe.h"
 #include "runtime/root.h"
 
 #include <string.h>
 
 enum {
     CONNECT_TIMEOUT_MS = 10 * 1000,
-    STALL_TIMEOUT_S = 30,
+    DEFAULT_STALL_LIMIT_MS = 30 * 1000,
+    STALL_CHECKS_PER_LIMIT = 10,
     /* Several times the largest record, which lists 10,000 parts. */
     MAX_REPLY_SIZE = 16 * 1024 * 1024,
 };
@@ -20,6 +22,8 @@ typedef struct transfer {
     nk_job *job;
     CURLM *multi; /* Set while the transfer is running. */
     nk_feed feed;
+    curl_off_t moved; /* Bytes, when last looked at. */
+    nk_millis moved_at;
     bool paused, resent, headers_ended;
 } transfer;
 
@@ -37,8 +41,14 @@ bool nk_exchange_add_header(nk_exchange *exchange, const char *name, const char 
     /* To libcurl, "name:" leaves a header out and "name;" sends it empty. */
     nk_text_addf(&line, "%s%c%s", name, *value ? ':' : ';', value);
     bool added = !line.failed && add_line(exchange, line.data);
-    nk_text_clear(&line);
+    nk_text_wipe(&line);
     return added;
+}
+
+bool nk_exchange_is_distrusted(const nk_exchange *exchange)
+{
+    return exchange->result == CURLE_PEER_FAILED_VERIFICATION ||
+           exchange->result == CURLE_SSL_CACERT_BADFILE;
 }
 
 const char *nk_exchange_header(const nk_exchange *exchange, const char *name)
@@ -51,9 +61,11 @@ const char *nk_exchange_header(const nk_exchange *exchange, const char *name)
 void nk_exchange_clear(nk_exchange *exchange)
 {
     curl_easy_cleanup(exchange->easy);
+    for (struct curl_slist *header = exchange->headers; header; header = header->next)
+        nk_wipe(header->data);
     curl_slist_free_all(exchange->headers);
     nk_text_clear(&exchange->url);
-    nk_text_clear(&exchange->reply);
+    nk_text_wipe(&exchange->reply);
     *exchange = (nk_exchange){0};
 }
 
@@ -115,6 +127,10 @@ static void on_finished(nk_transfer *base, CURLcode result)
         curl_easy_getinfo(exchange->easy, CURLINFO_RESPONSE_CODE, &exchange->status);
     } else if (self->resent || result == CURLE_SEND_FAIL_REWIND || result == CURLE_OK) {
         snprintf(exchange->failure, sizeof exchange->failure, "the connection was lost");
+    } else if (nk_starts_with(exchange->failure, "Unsupported proxy")) {
+        /* libcurl goes on to quote the proxy's URL, password and all. */
+        snprintf(exchange->failure, sizeof exchange->failure,
+                 "the proxy in the environment is not like http://[user:password@]host:port");
     } else if (!exchange->failure[0]) {
         snprintf(exchange->failure, sizeof exchange->failure, "%s", curl_easy_strerror(result));
     }
@@ -145,6 +161,22 @@ static bool set_request(transfer *self)
            curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, exchange->method) == CURLE_OK;
 }
 
+static bool set_route(const nk_exchange *exchange)
+{
+    CURL *easy = exchange->easy;
+    const nk_route *route = &exchange->route;
+    char *system_bundle = NULL;
+    curl_easy_getinfo(easy, CURLINFO_CAINFO, &system_bundle);
+    /* A directory of authorities would widen a bundle's trust, and turns libcurl's cache off. */
+    if (route->ca_bundle || system_bundle)
+        curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
+    if (route->ca_bundle &&
+        (curl_easy_setopt(easy, CURLOPT_CAINFO, route->ca_bundle) != CURLE_OK ||
+         curl_easy_setopt(easy, CURLOPT_PROXY_CAINFO, route->ca_bundle) == CURLE_OUT_OF_MEMORY))
+        return false;
+    return curl_easy_setopt(easy, CURLOPT_PROXY, route->proxy) != CURLE_OUT_OF_MEMORY;
+}
+
 static void set_behaviour(transfer *self)
 {
     CURL *easy = self->exchange->easy;
@@ -161,10 +193,32 @@ static void set_behaviour(transfer *self)
     curl_easy_setopt(easy, CURLOPT_PATH_AS_IS, 1L);
     curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
     curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT_MS);
-    curl_easy_setopt(easy, CURLOPT_LOW_SPEED_LIMIT, 1L);
-    curl_easy_setopt(easy, CURLOPT_LOW_SPEED_TIME, (long)STALL_TIMEOUT_S);
     /* Without this, removing a transfer waits for its name lookup, and the loop with it. */
     curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L);
+}
+
+static nk_duration stall_limit(const nk_exchange *exchange)
+{
+    return exchange->stall_limit ? exchange->stall_limit : DEFAULT_STALL_LIMIT_MS;
+}
+
+/* libcurl's own check is of an average speed, and would end a slow Complete, whose store sends a
+ * space every few seconds to show that it is still at work. */
+static void end_if_stalled(transfer *self)
+{
+    nk_exchange *exchange = self->exchange;
+    curl_off_t sent = 0;
+    curl_easy_getinfo(exchange->easy, CURLINFO_SIZE_UPLOAD_T, &sent);
+    curl_off_t moved = sent + (curl_off_t)exchange->reply.length + self->headers_ended;
+    nk_millis now = nk_loop_now(nk_job_loop(self->job));
+    if (moved != self->moved) {
+        self->moved = moved;
+        self->moved_at = now;
+    } else if (now - self->moved_at >= stall_limit(exchange)) {
+        snprintf(exchange->failure, sizeof exchange->failure, "no byte moved for %lld ms",
+                 (long long)stall_limit(exchange));
+        on_finished(&self->base, CURLE_OPERATION_TIMEDOUT);
+    }
 }
 
 static nk_step start, pump, loaded, interrupted, stop;
@@ -178,8 +232,9 @@ static nk_next start(nk_job *job, void *state)
 {
     transfer *self = state;
     self->job = job;
+    self->moved_at = nk_loop_now(nk_job_loop(job));
     self->exchange->easy = curl_easy_init();
-    if (!self->exchange->easy || !set_request(self))
+    if (!self->exchange->easy || !set_request(self) || !set_route(self->exchange))
         return nk_fail(job, nk_no_memory());
     set_behaviour(self);
     CURLM *multi = nk_system_multi(nk_job_loop(job));
@@ -192,6 +247,8 @@ static nk_next start(nk_job *job, void *state)
 static nk_next pump(nk_job *job, void *state)
 {
     transfer *self = state;
+    if (self->multi)
+        end_if_stalled(self);
     if (!self->multi) {
         bool no_memory =
             self->exchange->reply.failed || self->exchange->result == CURLE_OUT_OF_MEMORY;
@@ -200,13 +257,15 @@ static nk_next pump(nk_job *job, void *state)
     nk_catch(job, interrupted);
     if (nk_feed_has_room(&self->feed))
         return nk_work(job, load, loaded);
-    return nk_sleep(job, NK_FOREVER, pump);
+    return nk_sleep(job, stall_limit(self->exchange) / STALL_CHECKS_PER_LIMIT, pump);
 }
 
 static nk_next loaded(nk_job *job, void *state)
 {
     transfer *self = state;
     nk_feed_loaded(&self->feed);
+    /* Waiting for the source is no fault of the connection. */
+    self->moved_at = nk_loop_now(nk_job_loop(job));
     if (self->paused && self->multi) {
         self->paused = false;
         curl_easy_pause(self->exchange->easy, CURLPAUSE_CONT);

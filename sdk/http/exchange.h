@@ -1,4 +1,4 @@
-/* One HTTP request and its reply, sent at most once. */
+/* One HTTP request and its reply, sent at most once. A redirect is a reply like any other. */
 #pragma once
 
 #include "base/bytes.h"
@@ -13,6 +13,12 @@ typedef enum nk_delivery {
     NK_HTTP_ANSWERED,
 } nk_delivery;
 
+/* The way to a server. Both strings are borrowed, and may be NULL. */
+typedef struct nk_route {
+    const char *ca_bundle; /* Default: the system's. */
+    const char *proxy; /* Empty for none. Default: the environment's. NO_PROXY holds for both. */
+} nk_route;
+
 typedef struct nk_exchange {
     const char *method;
     nk_text url;
@@ -22,6 +28,9 @@ typedef struct nk_exchange {
     nk_span span;
     /* How long a cancelled exchange still waits for the reply to a request that was sent whole. */
     nk_duration linger;
+    nk_route route;
+    /* How long no byte may move, either way. Default: 30 s. */
+    nk_duration stall_limit;
 
     nk_delivery delivery;
     long status;
@@ -35,6 +44,9 @@ bool nk_exchange_add_header(nk_exchange *exchange, const char *name, const char 
 /* A job that fills in the second half of `exchange`. A network failure does not fail the job;
  * only a cancellation, a lack of memory or an unreadable body does. */
 nk_job *nk_exchange_job(nk_exchange *exchange);
+/* Whether it failed because the server's certificate is not trusted, which no retry will mend. */
+bool nk_exchange_is_distrusted(const nk_exchange *exchange);
 /* NULL if the reply has no such header. Valid until the next call. */
 const char *nk_exchange_header(const nk_exchange *exchange, const char *name);
+/* Wipes the headers and the reply, which may hold credentials. */
 void nk_exchange_clear(nk_exchange *exchange);

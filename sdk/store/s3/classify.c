@@ -9,12 +9,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* What the store said against a request. Fields that it left out are empty. */
-typedef struct complaint {
-    long status;
-    bool from_s3;
-    char code[64], message[400], region[64];
-} complaint;
+enum {
+    MAX_RETRY_AFTER_S = 24 * 60 * 60
+};
 
 typedef struct verdict {
     nk_answer answer;
@@ -39,6 +36,9 @@ static const verdict wrong_clock = {NK_REFUSED, NK_ACCESS_DENIED,
                                     "this machine's clock is too far from the store's"};
 static const verdict bad_token = {NK_REFUSED, NK_ACCESS_DENIED,
                                   "the session token is wrong or has expired"};
+static const verdict other_key = {
+    NK_REFUSED, NK_ACCESS_DENIED,
+    "the object may be encrypted with an SSE-C key that this client was not given"};
 static const verdict bad_scope = {NK_REFUSED, NK_INVALID_OPTION,
                                   "the store does not accept the region or the access key's form"};
 static const verdict no_bucket = {NK_REFUSED, NK_NO_SUCH_BUCKET, "the bucket does not exist"};
@@ -74,6 +74,8 @@ static const struct {
     {"InvalidPart", &bad_part, NK_S3_NAMES_PARTS},
     {"XAmzContentSHA256Mismatch", &changed, NK_S3_SENDS_SPAN},
     {"XAmzContentSHA256Mismatch", &garbled, 0},
+    {"BadDigest", &changed, NK_S3_SENDS_SPAN},
+    {"BadDigest", &garbled, 0},
     {"IncompleteBody", &garbled, 0},
     {"RequestTimeout", &garbled, 0},
     {"SlowDown", &busy, 0},
@@ -111,11 +113,6 @@ static bool is_head(const nk_s3_request *request)
     return nk_same(request->action->method, "HEAD");
 }
 
-static bool has_traits(const nk_s3_request *request, unsigned traits)
-{
-    return (request->action->traits & traits) == traits;
-}
-
 bool nk_s3_body_is_whole(const nk_exchange *exchange)
 {
     /* libcurl has checked that the last chunk came. */
@@ -149,43 +146,50 @@ static const char *error_detail(const nk_s3_request *request, const char *elemen
     return value ? value : "";
 }
 
-static complaint read_complaint(const nk_s3_request *request)
+/* A store may quote the request that it turns down. */
+static bool quotes_secret(const nk_s3_request *request, const char *message)
 {
-    complaint said = {.status = request->exchange.status};
+    const char *token = nk_sigv4_header(&request->head, "x-amz-security-token");
+    const char *key = request->store->config.customer_key;
+    return (token && strstr(message, token)) || (*key && strstr(message, key));
+}
+
+static nk_s3_complaint read_complaint(const nk_s3_request *request)
+{
+    nk_s3_complaint said = {.status = request->exchange.status};
     snprintf(said.code, sizeof said.code, "%s",
              error_detail(request, "Code", is_head(request) ? "x-minio-error-code" : NULL));
     snprintf(said.region, sizeof said.region, "%s",
              error_detail(request, "Region", "x-amz-bucket-region"));
-    /* A store may quote the request that it turns down. */
     const char *message = error_detail(request, "Message", "x-minio-error-desc");
-    const char *token = request->store->credentials.token;
-    if (!token || !strstr(message, token))
+    if (!quotes_secret(request, message))
         snprintf(said.message, sizeof said.message, "%s", message);
     said.from_s3 = said.code[0] || (is_head(request) && !is_web_page(&request->exchange));
     return said;
 }
 
-static bool names_other_region(const nk_s3_request *request, const complaint *said)
+bool nk_s3_names_other_region(const nk_s3_request *request)
 {
-    return said->region[0] && !nk_same(said->region, request->store->config.region.data);
+    const char *region = request->said.region;
+    return nk_s3_is_region(region) && !nk_same(region, request->signed_by.region);
 }
 
 static const verdict *judge_code(const nk_s3_request *request, const char *code)
 {
-    if (nk_same(code, "NoSuchKey") && has_traits(request, NK_S3_CONDITIONAL) &&
+    if (nk_same(code, "NoSuchKey") && nk_s3_has_traits(request, NK_S3_CONDITIONAL) &&
         request->call->condition.if_match)
         return &condition_failed;
     for (size_t i = 0; i < NK_COUNT(meanings); i++)
-        if (nk_same(code, meanings[i].code) && has_traits(request, meanings[i].traits))
+        if (nk_same(code, meanings[i].code) && nk_s3_has_traits(request, meanings[i].traits))
             return meanings[i].verdict;
     return NULL;
 }
 
 /* For a 4xx whose code is absent or unknown. */
-static const verdict *judge_client_error(const nk_s3_request *request, const complaint *said)
+static const verdict *judge_client_error(const nk_s3_request *request, const nk_s3_complaint *said)
 {
     const nk_exchange *exchange = &request->exchange;
-    if (said->status == 412 && has_traits(request, NK_S3_CONDITIONAL))
+    if (said->status == 412 && nk_s3_has_traits(request, NK_S3_CONDITIONAL))
         return &condition_failed;
     if (said->status == 408 || said->status == 429)
         return &busy;
@@ -198,12 +202,14 @@ static const verdict *judge_client_error(const nk_s3_request *request, const com
         return &foreign;
     if (said->status == 404 && !said->code[0])
         return &missing;
-    if (names_other_region(request, said))
+    if (nk_s3_names_other_region(request))
         return &bad_scope;
+    if (said->status == 400 && is_head(request))
+        return &other_key;
     return request->call->attributes ? &bad_attributes : &rejected;
 }
 
-static const verdict *judge(const nk_s3_request *request, const complaint *said)
+static const verdict *judge(const nk_s3_request *request, const nk_s3_complaint *said)
 {
     const verdict *by_code = judge_code(request, said->code);
     switch (said->status / 100) {
@@ -237,23 +243,30 @@ void nk_s3_refuse(nk_s3_request *request, nk_reason reason, const char *cause)
     fail(request, NK_REFUSED, reason, cause);
 }
 
-static void explain_denial(const nk_s3_request *request, const complaint *said, nk_text *cause)
+static void explain_denial(const nk_s3_request *request, const nk_s3_complaint *said,
+                           nk_text *cause)
 {
     if (!said->code[0])
         nk_text_add(cause, "; the credentials or this machine's clock may be wrong");
     nk_text_addf(cause, "; it needs the permission %s", request->action->permission);
-    if (has_traits(request, NK_S3_READS_OBJECT))
+    if (nk_s3_has_traits(request, NK_S3_READS_OBJECT))
         nk_text_add(cause, ", and s3:ListBucket to learn that an object is missing");
+    if (request->store->config.owner)
+        nk_text_addf(cause, "; the bucket has to be %s's", request->store->config.owner);
 }
 
-static void explain(nk_s3_request *request, const complaint *said, const verdict *found)
+static void explain(nk_s3_request *request, const nk_s3_complaint *said, const verdict *found)
 {
     nk_text cause = {0};
     nk_text_add(&cause, found->cause);
     if (found == &denied)
         explain_denial(request, said, &cause);
-    if (names_other_region(request, said))
-        nk_text_addf(&cause, "; set AWS_REGION to %s", said->region);
+    if (found == &other_key && nk_sigv4_header(&request->head, "x-amz-security-token"))
+        nk_text_addf(&cause, ", or %s", bad_token.cause);
+    if (found == &redirected && nk_s3_is_region(said->region))
+        nk_text_addf(&cause, ", in the region %s", said->region);
+    else if (nk_s3_names_other_region(request))
+        nk_text_addf(&cause, "; the store names the region %s", said->region);
     nk_text_addf(&cause, " (HTTP %ld%s%s%s%s)", said->status, said->code[0] ? " " : "", said->code,
                  said->message[0] ? ": " : "", said->message);
     fail(request, found->answer, found->reason, nk_text_string(&cause));
@@ -265,16 +278,37 @@ static void explain(nk_s3_request *request, const complaint *said, const verdict
         nk_error_set_request_id(request->call->reply.error, request_id);
 }
 
+/* Retry-After is a number of seconds, or a date by the store's clock. */
+static nk_millis retry_after(const nk_exchange *exchange)
+{
+    const char *value = nk_exchange_header(exchange, "retry-after");
+    long long seconds = 0;
+    if (value && nk_consists_of(value, NK_DIGITS))
+        seconds = strtoll(value, NULL, 10);
+    else if (value && nk_header_time(exchange, "date") >= 0)
+        seconds = nk_header_time(exchange, "retry-after") - nk_header_time(exchange, "date");
+    return seconds > 0 ? NK_MIN(seconds, MAX_RETRY_AFTER_S) * 1000 : 0;
+}
+
+static bool is_turned_down(const nk_s3_complaint *said)
+{
+    bool sent_elsewhere = said->status / 100 == 3 && said->region[0];
+    return said->from_s3 && (said->status / 100 == 4 || said->status == 501 || sent_elsewhere);
+}
+
 static void classify_failure(nk_s3_request *request)
 {
     nk_reply *reply = &request->call->reply;
-    complaint said = read_complaint(request);
-    const verdict *found = judge(request, &said);
-    bool turned_down = said.from_s3 && (said.status / 100 == 4 || said.status == 501);
-    reply->fate = turned_down ? NK_SETTLED : NK_IN_DOUBT;
+    nk_s3_complaint *said = &request->said;
+    *said = read_complaint(request);
+    const verdict *found = judge(request, said);
+    said->blames_credentials = found == &bad_token || found == &unknown_key;
+    reply->fate = is_turned_down(said) ? NK_SETTLED : NK_IN_DOUBT;
     reply->answer = found->answer;
+    if (found->answer == NK_TRANSIENT)
+        reply->retry_after = retry_after(&request->exchange);
     if (found->cause)
-        explain(request, &said, found);
+        explain(request, said, found);
 }
 
 static void classify_silence(nk_s3_request *request)
@@ -282,8 +316,7 @@ static void classify_silence(nk_s3_request *request)
     const nk_exchange *exchange = &request->exchange;
     bool sent = exchange->delivery != NK_HTTP_NOT_SENT;
     request->call->reply.fate = sent ? NK_IN_DOUBT : NK_NOT_SENT;
-    if (exchange->result == CURLE_PEER_FAILED_VERIFICATION ||
-        exchange->result == CURLE_SSL_CACERT_BADFILE)
+    if (nk_exchange_is_distrusted(exchange))
         fail(request, NK_REFUSED, NK_ACCESS_DENIED, exchange->failure);
     else
         fail(request, NK_TRANSIENT, NK_STORE_UNREACHABLE, exchange->failure);
@@ -309,8 +342,8 @@ void nk_s3_classify(nk_s3_request *request)
     }
     bool success = exchange->status / 100 == 2;
     /* An object's content is not the store's word, whatever it looks like. */
-    bool is_content =
-        success && has_traits(request, NK_S3_READS_OBJECT) && nk_exchange_header(exchange, "etag");
+    bool is_content = success && nk_s3_has_traits(request, NK_S3_READS_OBJECT) &&
+                      nk_exchange_header(exchange, "etag");
     if (!is_content && !nk_xml_parse(&exchange->reply, &request->document))
         request->no_memory = true;
     else if (!success || error_document(request) || !accept_success(request))

@@ -1,31 +1,10 @@
 #include "store/s3/config.h"
 
-#include "base/error.h"
-#include "base/memory.h"
-
-#include <curl/curl.h>
-#include <stdlib.h>
-#include <string.h>
-
-#define LOWERCASE_AND_DIGITS "abcdefghijklmnopqrstuvwxyz0123456789"
-#define LETTERS_AND_DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZ" LOWERCASE_AND_DIGITS
-
 enum {
     MIN_BUCKET_LENGTH = 3,
     MAX_BUCKET_LENGTH = 255,
     MAX_DNS_LABEL_LENGTH = 63,
 };
-
-const char *nk_s3_variable(const char *name)
-{
-    const char *value = getenv(name);
-    return value && *value ? value : NULL;
-}
-
-static bool consists_of(const char *string, const char *characters)
-{
-    return string[strspn(string, characters)] == '\0';
-}
 
 /* These are the wider rules of old AWS buckets. A store that has narrower ones says so itself. */
 static const char *bucket_fault(const char *bucket)
@@ -33,11 +12,12 @@ static const char *bucket_fault(const char *bucket)
     size_t length = strlen(bucket);
     if (length == 0)
         return "is missing";
-    if (!consists_of(bucket, LETTERS_AND_DIGITS ".-_"))
+    if (!nk_consists_of(bucket, NK_LETTERS_AND_DIGITS ".-_"))
         return "may hold only letters, digits, dots, hyphens and underscores";
     if (length < MIN_BUCKET_LENGTH || length > MAX_BUCKET_LENGTH)
         return "must have 3 to 255 characters";
-    if (!strchr(LETTERS_AND_DIGITS, bucket[0]) || !strchr(LETTERS_AND_DIGITS, bucket[length - 1]))
+    if (!strchr(NK_LETTERS_AND_DIGITS, bucket[0]) ||
+        !strchr(NK_LETTERS_AND_DIGITS, bucket[length - 1]))
         return "must begin and end with a letter or a digit";
     return NULL;
 }
@@ -60,8 +40,9 @@ static const char *prefix_fault(const char *prefix)
 }
 
 /* A URL with a bad bucket name is never quoted, since it may be "s3://key:secret@bucket". */
-static nk_error *parse_url(nk_s3_config *config, const char *url, nk_text *bucket)
+static nk_error *parse_url(nk_s3_config *config, const char *url)
 {
+    nk_text *bucket = &config->bucket;
     static const char scheme[] = "s3://";
     if (!curl_strnequal(url, scheme, strlen(scheme)))
         return nk_errorf(NK_INVALID_OPTION, "an S3 store's URL must begin with %s", scheme);
@@ -88,142 +69,144 @@ static nk_error *parse_url(nk_s3_config *config, const char *url, nk_text *bucke
     return fault ? nk_errorf(NK_INVALID_OPTION, "the prefix of %s %s", url, fault) : NULL;
 }
 
-static nk_error *load_region(nk_s3_config *config)
+bool nk_s3_is_region(const char *region)
 {
-    const char *variable = nk_s3_variable("AWS_REGION") ? "AWS_REGION" : "AWS_DEFAULT_REGION";
-    const char *region = nk_s3_variable(variable);
-    if (region && !consists_of(region, LETTERS_AND_DIGITS "-_"))
+    return *region && strlen(region) < NK_S3_REGION_SIZE &&
+           nk_consists_of(region, NK_LETTERS_AND_DIGITS "-_");
+}
+
+static nk_error *load_region(nk_s3_config *config, const nk_s3_options *options)
+{
+    const nk_settings *settings = &config->settings;
+    nk_setting region = {options->region, "the region option"};
+    region = nk_setting_or(region, nk_setting_of(settings, "AWS_REGION", NULL));
+    region = nk_setting_or(region, nk_setting_of(settings, "AWS_DEFAULT_REGION", "region"));
+    if (region.value && !nk_s3_is_region(region.value))
         return nk_errorf(NK_INVALID_OPTION,
-                         "%s is \"%s\", but a region holds only letters, digits, hyphens and "
-                         "underscores",
-                         variable, region);
-    nk_text_add(&config->region, region ? region : "us-east-1");
+                         "%s is \"%s\", but a region is one short word of letters, digits, hyphens "
+                         "and underscores",
+                         region.source, region.value);
+    snprintf(config->home_region, sizeof config->home_region, "%s",
+             region.value ? region.value : "us-east-1");
     return NULL;
 }
 
-static void use_aws_endpoint(nk_s3_config *config, const char *bucket)
+static nk_error *load_endpoint(nk_s3_config *config, const nk_s3_options *options)
 {
-    const char *region = nk_text_string(&config->region);
-    /* AWS's wildcard certificates cover one label, so a bucket with dots goes into the path. */
-    if (consists_of(bucket, LOWERCASE_AND_DIGITS "-") && strlen(bucket) <= MAX_DNS_LABEL_LENGTH)
-        nk_text_addf(&config->host, "%s.", bucket);
-    else
-        nk_text_addf(&config->root, "/%s", bucket);
-    nk_text_addf(&config->host, "s3.%s.amazonaws.com%s", region,
-                 nk_starts_with(region, "cn-") ? ".cn" : "");
-    nk_text_addf(&config->origin, "https://%s", nk_text_string(&config->host));
+    if (options->endpoint)
+        return nk_endpoint_parse(&config->endpoint,
+                                 (nk_setting){options->endpoint, "the endpoint option"});
+    return nk_endpoint_load(&config->endpoint, &config->settings,
+                            (nk_service){"s3", "AWS_ENDPOINT_URL_S3"});
 }
 
-/* The parts of a URL. Those that it lacks are NULL. */
-typedef struct endpoint {
-    char *scheme, *user, *host, *zone, *port, *path, *query, *fragment;
-} endpoint;
-
-static CURLUcode split_endpoint(endpoint *parts, const char *url)
+static nk_error *read_addressing_style(const nk_settings *settings, nk_s3_addressing *addressing)
 {
-    const struct {
-        char **value;
-        CURLUPart part;
-        unsigned flags;
-        CURLUcode if_absent;
-    } wanted[] = {
-        {&parts->scheme, CURLUPART_SCHEME, 0, CURLUE_OK},
-        {&parts->user, CURLUPART_USER, 0, CURLUE_NO_USER},
-        {&parts->host, CURLUPART_HOST, 0, CURLUE_OK},
-        {&parts->zone, CURLUPART_ZONEID, 0, CURLUE_NO_ZONEID},
-        {&parts->port, CURLUPART_PORT, CURLU_NO_DEFAULT_PORT, CURLUE_NO_PORT},
-        {&parts->path, CURLUPART_PATH, CURLU_URLDECODE, CURLUE_OK},
-        {&parts->query, CURLUPART_QUERY, 0, CURLUE_NO_QUERY},
-        {&parts->fragment, CURLUPART_FRAGMENT, 0, CURLUE_NO_FRAGMENT},
-    };
-    CURLU *parsed = curl_url();
-    CURLUcode code = parsed ? curl_url_set(parsed, CURLUPART_URL, url, 0) : CURLUE_OUT_OF_MEMORY;
-    for (size_t i = 0; i < NK_COUNT(wanted) && code == CURLUE_OK; i++) {
-        code = curl_url_get(parsed, wanted[i].part, wanted[i].value, wanted[i].flags);
-        if (code == wanted[i].if_absent)
-            code = CURLUE_OK;
-    }
-    curl_url_cleanup(parsed);
-    return code;
+    json_t *s3 = nk_nested_section(settings->profile, "s3");
+    const char *style = nk_property(s3, "addressing_style");
+    nk_error *error = s3 ? NULL : nk_no_memory();
+    if (style && curl_strequal(style, "path"))
+        *addressing = NK_S3_PATH_STYLE;
+    else if (style && curl_strequal(style, "virtual"))
+        *addressing = NK_S3_VIRTUAL_STYLE;
+    else if (style && !curl_strequal(style, "auto"))
+        error =
+            nk_errorf(NK_INVALID_OPTION,
+                      "addressing_style is \"%s\" in the profile %s: give auto, path or virtual",
+                      style, settings->profile_name);
+    nk_json_wipe_and_free(s3);
+    return error;
 }
 
-static void clear_endpoint(endpoint *parts)
+static bool bucket_fits_host(const nk_s3_config *config)
 {
-    char *all[] = {parts->scheme, parts->user, parts->host,  parts->zone,
-                   parts->port,   parts->path, parts->query, parts->fragment};
-    for (size_t i = 0; i < NK_COUNT(all); i++)
-        curl_free(all[i]);
+    const char *bucket = config->bucket.data;
+    struct in6_addr address;
+    /* A wildcard certificate covers one label, so over TLS the bucket cannot have dots. */
+    bool is_name = config->endpoint.secure ? nk_consists_of(bucket, NK_LOWERCASE_AND_DIGITS "-")
+                                           : nk_consists_of(bucket, NK_LOWERCASE_AND_DIGITS "-.");
+    return is_name && strlen(bucket) <= MAX_DNS_LABEL_LENGTH &&
+           !nk_endpoint_address(&config->endpoint, &address);
 }
 
-static const char *endpoint_fault(const endpoint *parts)
+static nk_error *load_addressing(nk_s3_config *config, const nk_s3_options *options)
 {
-    if (!nk_same(parts->scheme, "http") && !nk_same(parts->scheme, "https"))
-        return "it has another scheme";
-    if (parts->user)
-        return "it has a user name or a password";
-    if (parts->query || parts->fragment)
-        return "it has a query or a fragment";
-    /* The host is signed, so it has to be in the form that the server sees. */
-    if (parts->zone || !consists_of(parts->host, LETTERS_AND_DIGITS ".-_:[]"))
-        return "its host is neither an ASCII name nor a plain address";
-    return NULL;
+    nk_s3_addressing style = options->addressing;
+    if ((unsigned)style > NK_S3_VIRTUAL_STYLE)
+        return nk_errorf(NK_INVALID_OPTION, "the addressing is not one of nk_s3_addressing");
+    nk_error *error = style ? NULL : read_addressing_style(&config->settings, &style);
+    bool wanted = style ? style == NK_S3_VIRTUAL_STYLE : config->endpoint.host.length == 0;
+    config->bucket_in_host = wanted && bucket_fits_host(config);
+    nk_text_add(&config->root, nk_text_string(&config->endpoint.path));
+    if (!config->bucket_in_host)
+        nk_text_addf(&config->root, "/%s", config->bucket.data);
+    return !error && config->root.failed ? nk_no_memory() : error;
 }
 
-static void use_endpoint(nk_s3_config *config, const endpoint *parts, const char *bucket)
+static nk_error *load_owner(nk_s3_config *config, const nk_s3_options *options)
 {
-    nk_text_add(&config->host, parts->host);
-    if (parts->port)
-        nk_text_addf(&config->host, ":%s", parts->port);
-    nk_text_addf(&config->origin, "%s://%s", parts->scheme, nk_text_string(&config->host));
-    size_t length = strlen(parts->path);
-    while (length > 0 && parts->path[length - 1] == '/')
-        length--;
-    nk_text_add_bytes(&config->root, parts->path, length);
-    nk_text_addf(&config->root, "/%s", bucket);
+    const char *owner = options->expected_bucket_owner;
+    if (owner && (!*owner || !nk_consists_of(owner, NK_LETTERS_AND_DIGITS "-_")))
+        return nk_errorf(NK_INVALID_OPTION, "the expected bucket owner \"%s\" is not an account id",
+                         owner);
+    return nk_set_string(&config->owner, owner) ? NULL : nk_no_memory();
 }
 
-/* The value is never quoted, since it may hold a password. */
-static nk_error *load_endpoint(nk_s3_config *config, const char *bucket)
+static nk_error *load_customer_key(nk_s3_config *config, const nk_s3_options *options)
 {
-    const char *variable =
-        nk_s3_variable("AWS_ENDPOINT_URL_S3") ? "AWS_ENDPOINT_URL_S3" : "AWS_ENDPOINT_URL";
-    const char *url = nk_s3_variable(variable);
-    const char *ignore = nk_s3_variable("AWS_IGNORE_CONFIGURED_ENDPOINT_URLS");
-    if (!url || (ignore && curl_strequal(ignore, "true"))) {
-        use_aws_endpoint(config, bucket);
+    if (!options->customer_key)
         return NULL;
-    }
-    endpoint parts = {0};
-    CURLUcode code = split_endpoint(&parts, url);
-    const char *fault = code == CURLUE_OK ? endpoint_fault(&parts) : curl_url_strerror(code);
-    if (code == CURLUE_OK && !fault)
-        use_endpoint(config, &parts, bucket);
-    clear_endpoint(&parts);
-    if (code == CURLUE_OUT_OF_MEMORY)
-        return nk_no_memory();
-    return fault ? nk_errorf(NK_INVALID_OPTION, "%s is not like http[s]://host[:port][/path]: %s",
-                             variable, fault)
-                 : NULL;
+    if (!config->endpoint.secure && !nk_endpoint_is_loopback(&config->endpoint))
+        return nk_errorf(NK_INVALID_OPTION, "an SSE-C key is sent with each request, so it needs "
+                                            "an endpoint that begins with https://");
+    nk_base64(options->customer_key, NK_S3_CUSTOMER_KEY_SIZE, config->customer_key);
+    return nk_md5_base64(options->customer_key, NK_S3_CUSTOMER_KEY_SIZE, config->customer_key_md5)
+               ? NULL
+               : nk_no_memory();
 }
 
-nk_error *nk_s3_config_load(nk_s3_config *config, const char *url)
+bool nk_s3_config_move(nk_s3_config *config, const char *region)
 {
-    nk_text bucket = {0};
-    nk_error *error = parse_url(config, url, &bucket);
+    nk_text host = {0}, origin = {0};
+    if (config->bucket_in_host)
+        nk_text_addf(&host, "%s.", config->bucket.data);
+    if (config->endpoint.host.length > 0)
+        nk_text_add(&host, config->endpoint.host.data);
+    else
+        nk_write_aws_host(&config->settings, "s3", region, &host);
+    nk_endpoint_write_origin(&(nk_endpoint){.secure = config->endpoint.secure, .host = host},
+                             &origin);
+    bool moved = !host.failed && !origin.failed;
+    nk_text_clear(moved ? &config->host : &host);
+    nk_text_clear(moved ? &config->origin : &origin);
+    if (moved) {
+        config->host = host;
+        config->origin = origin;
+        snprintf(config->region, sizeof config->region, "%s", region);
+    }
+    return moved;
+}
+
+nk_error *nk_s3_config_load(nk_s3_config *config, const char *url, const nk_s3_options *options)
+{
+    static nk_error *(*const loaders[])(nk_s3_config *, const nk_s3_options *) = {
+        load_region, load_endpoint, load_addressing, load_owner, load_customer_key};
+    nk_error *error = parse_url(config, url);
     if (!error)
-        error = load_region(config);
-    if (!error)
-        error = load_endpoint(config, nk_text_string(&bucket));
-    nk_text_clear(&bucket);
-    bool no_memory = config->region.failed || config->origin.failed || config->host.failed ||
-                     config->root.failed;
-    return !error && no_memory ? nk_no_memory() : error;
+        error = nk_settings_load(&config->settings, options);
+    for (size_t i = 0; !error && i < NK_COUNT(loaders); i++)
+        error = loaders[i](config, options);
+    return error || nk_s3_config_move(config, config->home_region) ? error : nk_no_memory();
 }
 
 void nk_s3_config_clear(nk_s3_config *config)
 {
-    nk_text *all[] = {&config->label,  &config->prefix, &config->region,
+    nk_text *all[] = {&config->label,  &config->bucket, &config->prefix,
                       &config->origin, &config->host,   &config->root};
     for (size_t i = 0; i < NK_COUNT(all); i++)
         nk_text_clear(all[i]);
+    nk_settings_clear(&config->settings);
+    nk_endpoint_clear(&config->endpoint);
+    nk_free(config->owner);
+    nk_wipe(config->customer_key);
 }

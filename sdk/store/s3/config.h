@@ -1,25 +1,38 @@
-/* Where a store is: its URL, and the endpoint and region that the environment gives. */
+/* Where a store is, and what each request to it carries. */
 #pragma once
 
-#include "base/text.h"
-#include <nk/nk.h>
+#include "store/s3/settings/endpoint.h"
+#include "store/s3/syntax.h"
 
 enum {
-    NK_S3_MAX_KEY_LENGTH = 1024
+    NK_S3_MAX_KEY_LENGTH = 1024,
+    NK_S3_REGION_SIZE = 64,
 };
 
 typedef struct nk_s3_config {
-    nk_text label;  /* "s3://bucket[/prefix]" */
-    nk_text prefix; /* Empty, or ends with a slash. */
-    nk_text region;
+    nk_settings settings;
+    nk_text label; /* "s3://bucket[/prefix]" */
+    nk_text bucket;
+    nk_text prefix;       /* Empty, or ends with a slash. */
+    nk_endpoint endpoint; /* Its host is empty for AWS's own. */
+    bool bucket_in_host;
+    nk_text root;                        /* The bucket's path, not encoded. May be empty. */
+    char home_region[NK_S3_REGION_SIZE]; /* As configured. */
+    char *owner;                         /* May be NULL. */
+    char customer_key[NK_BASE64_SIZE(NK_S3_CUSTOMER_KEY_SIZE)]; /* May be empty. */
+    char customer_key_md5[NK_MD5_BASE64_SIZE];
+
+    /* These follow the bucket, so they are for the loop's thread. */
+    char region[NK_S3_REGION_SIZE];
     nk_text origin; /* "scheme://host" */
     nk_text host;   /* With the port, unless that is the scheme's own. */
-    nk_text root;   /* The bucket's path, not encoded. Empty if the host names the bucket. */
 } nk_s3_config;
 
 /* Fills in a zeroed `config`, which has to be cleared after a failure too. */
-nk_error *nk_s3_config_load(nk_s3_config *config, const char *url);
+nk_error *nk_s3_config_load(nk_s3_config *config, const char *url, const nk_s3_options *options);
 void nk_s3_config_clear(nk_s3_config *config);
 
-/* An environment variable, or NULL if it is unset or empty. */
-const char *nk_s3_variable(const char *name);
+/* Whether it is fit for a host name and a signature. */
+bool nk_s3_is_region(const char *region);
+/* Addresses the bucket in `region` from now on. Changes nothing if memory runs out. */
+bool nk_s3_config_move(nk_s3_config *config, const char *region);

@@ -14,6 +14,7 @@ typedef struct listing {
     nk_s3_request page;
     nk_reply gathered;
     unsigned long last_number;
+    char marker[24];
 } listing;
 
 /* Some stores list a finished upload as one without parts. */
@@ -63,10 +64,9 @@ static nk_next list_page(nk_job *job, void *state)
     nk_reply_clear(&self->call->reply);
     nk_s3_request_clear(&self->page);
     self->page = (nk_s3_request){.store = self->store, .call = self->call, .action = &list_parts};
-    char marker[24];
-    snprintf(marker, sizeof marker, "%lu", self->last_number);
+    snprintf(self->marker, sizeof self->marker, "%lu", self->last_number);
     if (self->last_number > 0)
-        nk_sigv4_add_query(&self->page.head, "part-number-marker", marker);
+        self->page.parameters[0] = (nk_pair){"part-number-marker", self->marker};
     return nk_run(job, nk_s3_request_job(&self->page), listed);
 }
 

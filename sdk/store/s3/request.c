@@ -4,11 +4,33 @@
 #include "base/memory.h"
 #include "runtime/root.h"
 #include "store/s3/classify.h"
+#include "store/s3/correct.h"
+
+#include <openssl/evp.h>
 
 enum {
     /* A part that lands after its upload's Abort stays, so its answer is worth a wait. */
     PART_LINGER_MS = 5 * 1000
 };
+
+bool nk_s3_has_traits(const nk_s3_request *request, unsigned traits)
+{
+    return (request->action->traits & traits) == traits;
+}
+
+bool nk_s3_shows_customer_key(const nk_s3_request *request)
+{
+    return request->store->config.customer_key[0] && nk_s3_has_traits(request, NK_S3_ENCRYPTED) &&
+           !request->withholds_customer_key;
+}
+
+static void add_customer_key(nk_sigv4_request *head, const nk_s3_config *config)
+{
+    nk_sigv4_add_header(head, "x-amz-server-side-encryption-customer-algorithm", "AES256");
+    nk_sigv4_add_header(head, "x-amz-server-side-encryption-customer-key", config->customer_key);
+    nk_sigv4_add_header(head, "x-amz-server-side-encryption-customer-key-md5",
+                        config->customer_key_md5);
+}
 
 static void add_condition(nk_sigv4_request *head, nk_condition condition)
 {
@@ -32,12 +54,19 @@ static void compose(nk_s3_request *request)
 
     head->method = action->method;
     nk_text_add(&head->path, nk_text_string(&config->root));
-    if (!(action->traits & NK_S3_ON_BUCKET))
+    if (!nk_s3_has_traits(request, NK_S3_ON_BUCKET))
         nk_text_addf(&head->path, "/%s%s", nk_text_string(&config->prefix), call->name);
-    if (action->traits & NK_S3_ON_UPLOAD)
+    if (nk_s3_has_traits(request, NK_S3_ON_UPLOAD))
         nk_sigv4_add_query(head, "uploadId", call->upload_id);
+    for (size_t i = 0; i < NK_S3_MAX_PARAMETERS; i++)
+        if (request->parameters[i].value)
+            nk_sigv4_add_query(head, request->parameters[i].name, request->parameters[i].value);
     nk_sigv4_add_header(head, "host", config->host.data);
-    if (action->traits & NK_S3_CONDITIONAL)
+    if (config->owner)
+        nk_sigv4_add_header(head, "x-amz-expected-bucket-owner", config->owner);
+    if (nk_s3_shows_customer_key(request))
+        add_customer_key(head, config);
+    if (nk_s3_has_traits(request, NK_S3_CONDITIONAL))
         add_condition(head, call->condition);
     if (action->compose)
         action->compose(request);
@@ -48,44 +77,45 @@ static void compose(nk_s3_request *request)
 static bool attach_body(nk_s3_request *request)
 {
     nk_exchange *exchange = &request->exchange;
-    const nk_call *call = request->call;
     char *hash = request->head.payload_hash;
-    if (request->action->traits & NK_S3_SENDS_SPAN) {
-        exchange->span = call->span;
+    if (nk_s3_has_traits(request, NK_S3_SENDS_SPAN)) {
+        exchange->span = request->call->span;
         exchange->linger = PART_LINGER_MS;
-        nk_hex(call->reply.digest.bytes, NK_SHA256_SIZE, hash);
+        request->call->reply.digest = request->digest;
+        nk_hex(request->digest.bytes, NK_SHA256_SIZE, hash);
     } else {
         const char *text = nk_text_string(&request->body);
         exchange->text = request->action->content_type ? text : NULL;
-        if (request->body.failed || !nk_sha256_hex(text, request->body.length, hash))
+        if (request->body.failed || !nk_sha256_hex(text, request->body.length, hash) ||
+            (request->wants_md5 && !nk_md5_base64(text, request->body.length, request->md5)))
             return false;
     }
     nk_sigv4_add_header(&request->head, "x-amz-content-sha256", hash);
+    if (request->md5[0])
+        nk_sigv4_add_header(&request->head, "content-md5", request->md5);
     return true;
 }
 
-static bool sign(nk_s3_request *request, time_t now)
+static bool sign(nk_s3_request *request, const nk_job *job)
 {
-    nk_exchange *exchange = &request->exchange;
-    nk_sigv4_request *head = &request->head;
-    nk_signature signature = {0};
-    bool done = nk_sigv4_sign(&request->store->signer, head, now, &signature) &&
-                nk_exchange_add_header(exchange, "authorization", signature.authorization.data);
-    nk_signature_clear(&signature);
-    for (size_t i = 0; done && i < head->headers.count; i++)
-        done = nk_exchange_add_header(exchange, head->headers.items[i].name,
-                                      head->headers.items[i].value);
-    exchange->method = head->method;
-    nk_text_add(&exchange->url, request->store->config.origin.data);
-    nk_sigv4_write_target(head, &exchange->url);
-    return done;
+    nk_s3_store *store = request->store;
+    const nk_s3_config *config = &store->config;
+    if (store->signer_edition != store->keyring.edition)
+        nk_signer_clear(&store->signer);
+    request->signed_by.edition = store->signer_edition = store->keyring.edition;
+    request->signed_by.clock = store->clock;
+    memcpy(request->signed_by.region, config->region, sizeof config->region);
+    request->exchange.route = nk_route_to(&config->endpoint, &config->settings);
+    nk_text_add(&request->exchange.url, config->origin.data);
+    return nk_sigv4_fill_exchange(&store->signer, &request->head, nk_clock_now(&store->clock, job),
+                                  &request->exchange);
 }
 
 /* A call's values may come from a record, which anyone with access to the bucket can write. */
 static const char *unsendable(const nk_s3_request *request)
 {
     /* Without its id, an Abort is a request to delete the object. */
-    if ((request->action->traits & NK_S3_ON_UPLOAD) && !request->call->upload_id[0])
+    if (nk_s3_has_traits(request, NK_S3_ON_UPLOAD) && !request->call->upload_id[0])
         return "the upload id is empty";
     const nk_fields *headers = &request->head.headers;
     for (size_t i = 0; i < headers->count; i++)
@@ -94,13 +124,48 @@ static const char *unsendable(const nk_s3_request *request)
     return NULL;
 }
 
-static nk_step start, send_request, exchanged, interrupted;
+static nk_error *feed_md5(void *context, uint64_t offset, const void *chunk, size_t length)
+{
+    return EVP_DigestUpdate(context, chunk, length) ? NULL : nk_no_memory();
+}
+
+/* Both digests come from one reading, so that a store which checks either vouches for both. */
+static nk_error *hash_with_md5(nk_job *job, nk_s3_request *request)
+{
+    unsigned char digest[NK_MD5_SIZE];
+    EVP_MD_CTX *md5 = EVP_MD_CTX_new();
+    nk_error *error = md5 && EVP_DigestInit_ex(md5, EVP_md5(), NULL) ? NULL : nk_no_memory();
+    if (!error)
+        error =
+            nk_span_hash(request->call->span, nk_stop_flag(job), feed_md5, md5, &request->digest);
+    if (!error && !EVP_DigestFinal_ex(md5, digest, NULL))
+        error = nk_no_memory();
+    if (!error)
+        nk_base64(digest, sizeof digest, request->md5);
+    EVP_MD_CTX_free(md5);
+    return error;
+}
 
 static nk_error *hash_span(nk_job *job, void *state)
 {
-    nk_call *call = ((nk_s3_request *)state)->call;
-    return nk_span_hash(call->span, nk_stop_flag(job), NULL, NULL, &call->reply.digest);
+    nk_s3_request *request = state;
+    request->hashed = true;
+    if (request->wants_md5)
+        return hash_with_md5(job, request);
+    return nk_span_hash(request->call->span, nk_stop_flag(job), NULL, NULL, &request->digest);
 }
+
+static void forget_sending(nk_s3_request *request)
+{
+    nk_exchange_clear(&request->exchange);
+    nk_sigv4_request_clear(&request->head);
+    nk_text_clear(&request->body);
+    nk_xml_free(request->document);
+    request->document = NULL;
+    request->said = (nk_s3_complaint){0};
+}
+
+static nk_step start, get_credentials, lacks_credentials, send_request, exchanged, interrupted;
 
 static nk_next finish(nk_job *job, const nk_s3_request *request)
 {
@@ -110,22 +175,44 @@ static nk_next finish(nk_job *job, const nk_s3_request *request)
 static nk_next start(nk_job *job, void *state)
 {
     nk_s3_request *request = state;
+    request->wants_md5 =
+        nk_s3_has_traits(request, NK_S3_WRITES_CONTENT) && request->store->md5 != NK_MD5_NEEDLESS;
+    bool has_digests = request->hashed && (request->md5[0] || !request->wants_md5);
+    if (nk_s3_has_traits(request, NK_S3_SENDS_SPAN) && !has_digests)
+        return nk_work(job, hash_span, get_credentials);
+    return get_credentials(job, state);
+}
+
+static nk_next get_credentials(nk_job *job, void *state)
+{
+    nk_keyring *keyring = &((nk_s3_request *)state)->store->keyring;
+    if (nk_keyring_is_ready(keyring, job))
+        return send_request(job, state);
+    nk_catch(job, lacks_credentials);
+    return nk_run(job, nk_keyring_job(keyring), send_request);
+}
+
+static nk_next lacks_credentials(nk_job *job, void *state)
+{
+    nk_reply *reply = &((nk_s3_request *)state)->call->reply;
+    nk_error *error = nk_take_error(job);
+    if (nk_cancelled(job) || nk_error_is(error, NK_OUT_OF_MEMORY))
+        return nk_fail(job, error);
+    reply->answer = nk_error_is(error, NK_STORE_UNREACHABLE) ? NK_TRANSIENT : NK_REFUSED;
+    reply->error = error;
+    return nk_done(job);
+}
+
+static nk_next send_request(nk_job *job, void *state)
+{
+    nk_s3_request *request = state;
     compose(request);
     const char *fault = unsendable(request);
     if (fault) {
         nk_s3_refuse(request, NK_INVALID_OPTION, fault);
         return finish(job, request);
     }
-    if (request->action->traits & NK_S3_SENDS_SPAN)
-        return nk_work(job, hash_span, send_request);
-    return send_request(job, state);
-}
-
-static nk_next send_request(nk_job *job, void *state)
-{
-    nk_s3_request *request = state;
-    time_t now = (time_t)(nk_loop_wall_clock(nk_job_loop(job)) / 1000);
-    if (!attach_body(request) || !sign(request, now))
+    if (!attach_body(request) || !sign(request, job))
         return nk_fail(job, nk_no_memory());
     request->call->reply.fate = NK_IN_DOUBT;
     nk_catch(job, interrupted);
@@ -134,8 +221,14 @@ static nk_next send_request(nk_job *job, void *state)
 
 static nk_next exchanged(nk_job *job, void *state)
 {
-    nk_s3_classify(state);
-    return finish(job, state);
+    nk_s3_request *request = state;
+    nk_s3_classify(request);
+    if (!nk_s3_correct(request, job) || request->no_memory)
+        return finish(job, request);
+    forget_sending(request);
+    nk_reply_clear(&request->call->reply);
+    request->call->reply.fate = NK_NOT_SENT;
+    return start(job, request);
 }
 
 static nk_next interrupted(nk_job *job, void *state)
@@ -169,9 +262,6 @@ nk_job *nk_s3_call_job(nk_s3_store *store, nk_call *call, const nk_s3_action *ac
 
 void nk_s3_request_clear(nk_s3_request *request)
 {
-    nk_exchange_clear(&request->exchange);
-    nk_sigv4_request_clear(&request->head);
-    nk_text_clear(&request->body);
-    nk_xml_free(request->document);
+    forget_sending(request);
     *request = (nk_s3_request){0};
 }

@@ -3,15 +3,26 @@
 
 #include "http/exchange.h"
 #include "store/s3/config.h"
+#include "store/s3/credentials/keyring.h"
 #include "store/s3/sigv4.h"
 #include "store/s3/xml.h"
 #include "store/store.h"
 
+/* Whether content goes with its Content-MD5, which costs more CPU than all else in an upload. */
+typedef enum nk_md5_need {
+    NK_MD5_PRUDENT, /* Some stores verify nothing else. */
+    NK_MD5_NEEDLESS,
+    NK_MD5_DEMANDED, /* By Object Lock. */
+} nk_md5_need;
+
 typedef struct nk_s3_store {
     nk_store base;
     nk_s3_config config;
-    nk_credentials credentials;
+    nk_clock clock;
+    nk_keyring keyring;
     nk_signer signer;
+    unsigned signer_edition; /* Of the keyring. */
+    nk_md5_need md5;
 } nk_s3_store;
 
 typedef struct nk_s3_request nk_s3_request;
@@ -24,6 +35,8 @@ typedef enum nk_s3_trait {
     NK_S3_CONDITIONAL = 1 << 3,
     NK_S3_SENDS_SPAN = 1 << 4,
     NK_S3_NAMES_PARTS = 1 << 5,
+    NK_S3_WRITES_CONTENT = 1 << 6,
+    NK_S3_ENCRYPTED = 1 << 7, /* By the customer's key, if there is one. */
 } nk_s3_trait;
 
 /* One of S3's operations. */
@@ -39,20 +52,48 @@ typedef struct nk_s3_action {
     nk_answer (*accept)(nk_s3_request *request);
 } nk_s3_action;
 
+/* What the store said against a request. Fields that it left out are empty. */
+typedef struct nk_s3_complaint {
+    long status;
+    bool from_s3, blames_credentials;
+    char code[64], message[400], region[NK_S3_REGION_SIZE];
+} nk_s3_complaint;
+
+enum {
+    NK_S3_MAX_PARAMETERS = 5
+};
+
 struct nk_s3_request {
     nk_s3_store *store;
     nk_call *call;
     const nk_s3_action *action;
+    nk_pair parameters[NK_S3_MAX_PARAMETERS]; /* Borrowed. Those without a value are left out. */
 
+    bool hashed, wants_md5;
+    nk_sha256 digest;
+    char md5[NK_MD5_BASE64_SIZE];
+    unsigned corrections; /* A bit for each that was made. */
+    bool withholds_customer_key;
+
+    /* These are of the last sending. */
+    struct {
+        char region[NK_S3_REGION_SIZE];
+        nk_clock clock;
+        unsigned edition;
+    } signed_by;
     nk_sigv4_request head;
     nk_text body;
     nk_exchange exchange;
     nk_xml *document; /* The reply's body, if that is XML. */
+    nk_s3_complaint said;
     bool no_memory;
 };
 
-/* A job that makes the request once and fills in its call's reply, as far as it is known even if
- * the job fails. `request` has to outlive the job. */
+bool nk_s3_has_traits(const nk_s3_request *request, unsigned traits);
+bool nk_s3_shows_customer_key(const nk_s3_request *request);
+
+/* A job that makes the request, which takes effect at most once, and fills in its call's reply, as
+ * far as it is known even if the job fails. `request` has to outlive the job. */
 nk_job *nk_s3_request_job(nk_s3_request *request);
 /* The same, for a request that the job itself holds. */
 nk_job *nk_s3_call_job(nk_s3_store *store, nk_call *call, const nk_s3_action *action);

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/options.h"
 #include "store/s3/attributes.h"
 #include "store/s3/parts.h"
 #include "store/s3/verbs.h"
@@ -48,14 +49,15 @@ static nk_error *check_name(const nk_store *base, const char *name)
 
 static nk_error *describe(const nk_store *base, const nk_object_options *options, char **attributes)
 {
-    return nk_s3_describe(options, false, attributes);
+    const nk_s3_store *store = NK_CONTAINER(base, nk_s3_store, base);
+    return nk_s3_describe(options, store->config.customer_key[0], attributes);
 }
 
 static void close_store(nk_store *base)
 {
     nk_s3_store *store = NK_CONTAINER(base, nk_s3_store, base);
     nk_signer_clear(&store->signer);
-    nk_credentials_clear(&store->credentials);
+    nk_keyring_clear(&store->keyring);
     nk_s3_config_clear(&store->config);
     nk_free(store);
 }
@@ -66,15 +68,18 @@ nk_error *nk_s3_open(nk_store **store, const char *url, const struct nk_s3_optio
     nk_s3_store *self = nk_alloc(sizeof *self);
     if (!self)
         return nk_no_memory();
-    nk_error *error = nk_s3_config_load(&self->config, url);
+    nk_s3_options known;
+    nk_error *error = nk_read_options(&known, sizeof known, options, "nk_s3_options");
     if (!error)
-        error = nk_credentials_from_environment(&self->credentials);
+        error = nk_s3_config_load(&self->config, url, &known);
+    if (!error)
+        error = nk_keyring_open(&self->keyring, &known, &self->config, &self->clock);
     if (error) {
         close_store(&self->base);
         return error;
     }
     self->signer = (nk_signer){
-        .credentials = &self->credentials, .region = self->config.region.data, .service = "s3"};
+        .credentials = &self->keyring.current, .region = self->config.region, .service = "s3"};
     self->base = (nk_store){.call = call_store,
                             .check_name = check_name,
                             .describe = describe,

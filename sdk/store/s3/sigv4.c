@@ -1,6 +1,7 @@
 #include "store/s3/sigv4.h"
 
 #include "base/memory.h"
+#include "http/wipe.h"
 #include "store/s3/syntax.h"
 
 #include <openssl/crypto.h>
@@ -31,7 +32,7 @@ static bool insert_field(nk_fields *fields, nk_text *name, nk_text *value, field
     nk_field *items = field.name && field.value ? nk_resize(fields->items, size) : NULL;
     if (!items) {
         nk_free(field.name);
-        nk_free(field.value);
+        nk_wipe_and_free(field.value);
         return false;
     }
     size_t place = fields->count++;
@@ -46,7 +47,7 @@ static void clear_fields(nk_fields *fields)
 {
     for (size_t i = 0; i < fields->count; i++) {
         nk_free(fields->items[i].name);
-        nk_free(fields->items[i].value);
+        nk_wipe_and_free(fields->items[i].value);
     }
     nk_free(fields->items);
 }
@@ -174,8 +175,7 @@ static bool derive_key(nk_signer *signer, const char *stamp)
                    nk_hmac(&keys[1], NK_SHA256_SIZE, signer->service, &keys[2]) &&
                    nk_hmac(&keys[2], NK_SHA256_SIZE, TERMINATOR, &signer->key);
     OPENSSL_cleanse(keys, sizeof keys);
-    OPENSSL_cleanse(seed.data, seed.length);
-    nk_text_clear(&seed);
+    nk_text_wipe(&seed);
     if (!derived)
         nk_signer_clear(signer);
     return derived;
@@ -230,9 +230,32 @@ bool nk_sigv4_sign(nk_signer *signer, nk_sigv4_request *request, time_t now,
 
 void nk_signature_clear(nk_signature *signature)
 {
-    nk_text_clear(&signature->canonical_request);
+    nk_text_wipe(&signature->canonical_request);
     nk_text_clear(&signature->string_to_sign);
     nk_text_clear(&signature->authorization);
+}
+
+static bool authorize(nk_signer *signer, nk_sigv4_request *request, time_t now,
+                      nk_exchange *exchange)
+{
+    nk_signature signature = {0};
+    bool done = nk_sigv4_sign(signer, request, now, &signature) &&
+                nk_exchange_add_header(exchange, "authorization", signature.authorization.data);
+    nk_signature_clear(&signature);
+    return done;
+}
+
+bool nk_sigv4_fill_exchange(nk_signer *signer, nk_sigv4_request *request, time_t now,
+                            nk_exchange *exchange)
+{
+    const nk_fields *headers = &request->headers;
+    bool done = signer ? authorize(signer, request, now, exchange)
+                       : !request->failed && !request->path.failed;
+    for (size_t i = 0; done && i < headers->count; i++)
+        done = nk_exchange_add_header(exchange, headers->items[i].name, headers->items[i].value);
+    exchange->method = request->method;
+    nk_sigv4_write_target(request, &exchange->url);
+    return done;
 }
 
 void nk_signer_clear(nk_signer *signer)

@@ -3,7 +3,8 @@
 
 #include "base/hash.h"
 #include "base/text.h"
-#include "store/s3/credentials.h"
+#include "http/exchange.h"
+#include "store/s3/credentials/keys.h"
 
 #include <time.h>
 
@@ -36,7 +37,7 @@ void nk_sigv4_write_query(const nk_sigv4_request *request, nk_text *out);
 void nk_sigv4_write_target(const nk_sigv4_request *request, nk_text *url);
 void nk_sigv4_request_clear(nk_sigv4_request *request);
 
-/* It borrows its first three fields. Clear it if the credentials change. */
+/* It borrows its first three fields. Clear it if what they point to changes. */
 typedef struct nk_signer {
     const nk_credentials *credentials;
     const char *region, *service;
@@ -54,5 +55,9 @@ typedef struct nk_signature {
 bool nk_sigv4_sign(nk_signer *signer, nk_sigv4_request *request, time_t now,
                    nk_signature *signature);
 void nk_signature_clear(nk_signature *signature);
+/* Gives an exchange the request's method and headers, signed unless `signer` is NULL, and adds
+ * the target to the origin in its URL. False if memory ran out. */
+bool nk_sigv4_fill_exchange(nk_signer *signer, nk_sigv4_request *request, time_t now,
+                            nk_exchange *exchange);
 /* Wipes the derived key. */
 void nk_signer_clear(nk_signer *signer);

@@ -22,6 +22,15 @@ void nk_base64(const void *bytes, size_t length, char *base64)
     EVP_EncodeBlock((unsigned char *)base64, bytes, (int)length);
 }
 
+bool nk_md5_base64(const void *bytes, size_t length, char base64[NK_MD5_BASE64_SIZE])
+{
+    unsigned char digest[NK_MD5_SIZE];
+    if (!EVP_Digest(bytes, length, digest, NULL, EVP_md5(), NULL))
+        return false;
+    nk_base64(digest, sizeof digest, base64);
+    return true;
+}
+
 bool nk_parse_time(const char *text, time_t *seconds)
 {
     struct tm fields = {0}, zone = {0};

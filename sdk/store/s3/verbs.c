@@ -64,16 +64,10 @@ static nk_answer accept_etag(nk_s3_request *request)
     return keep_etag(request, header(request, "etag"));
 }
 
-/* Seconds since 1970, or -1. */
-static time_t header_time(const nk_s3_request *request, const char *name)
-{
-    const char *date = header(request, name);
-    return date ? curl_getdate(date, NULL) : -1;
-}
-
 static nk_millis object_age(const nk_s3_request *request)
 {
-    time_t now = header_time(request, "date"), written = header_time(request, "last-modified");
+    time_t now = nk_header_time(&request->exchange, "date");
+    time_t written = nk_header_time(&request->exchange, "last-modified");
     /* Both are cut to whole seconds, so their difference can be up to one too high. */
     return written >= 0 && now > written ? (nk_millis)(now - written - 1) * 1000 : 0;
 }
@@ -103,6 +97,10 @@ static void compose_create(nk_s3_request *request)
     nk_sigv4_add_query(&request->head, "uploads", "");
     nk_sigv4_add_header(&request->head, OPERATION_HEADER, request->call->operation_id);
     nk_s3_add_attributes(&request->head, request->call->attributes);
+    /* This spares the first parts a refusal. */
+    if (nk_sigv4_header(&request->head, "x-amz-object-lock-mode") ||
+        nk_sigv4_header(&request->head, "x-amz-object-lock-legal-hold"))
+        request->store->md5 = NK_MD5_DEMANDED;
 }
 
 static nk_answer accept_create(nk_s3_request *request)
@@ -181,20 +179,22 @@ static const nk_s3_action actions[] = {
                  .accept = accept_read},
     [NK_SWAP] = {.method = "PUT",
                  .content_type = "application/json",
-                 .traits = NK_S3_CONDITIONAL,
+                 .traits = NK_S3_CONDITIONAL | NK_S3_WRITES_CONTENT,
                  .doing = "write",
                  .permission = "s3:PutObject, with s3:GetObject for If-Match",
                  .compose = compose_swap,
                  .accept = accept_etag},
     [NK_CREATE] = {.method = "POST",
                    .content_type = "application/octet-stream",
+                   .traits = NK_S3_ENCRYPTED,
                    .doing = "begin the upload of",
                    .permission = "s3:PutObject",
                    .compose = compose_create,
                    .accept = accept_create},
     [NK_SEND_PART] = {.method = "PUT",
                       .content_type = "application/octet-stream",
-                      .traits = NK_S3_ON_UPLOAD | NK_S3_SENDS_SPAN,
+                      .traits = NK_S3_ON_UPLOAD | NK_S3_SENDS_SPAN | NK_S3_WRITES_CONTENT |
+                                NK_S3_ENCRYPTED,
                       .doing = "send a part of",
                       .permission = "s3:PutObject",
                       .compose = compose_part,
@@ -207,7 +207,8 @@ static const nk_s3_action actions[] = {
                        .accept = accept_list_parts},
     [NK_COMPLETE] = {.method = "POST",
                      .content_type = "application/xml",
-                     .traits = NK_S3_ON_UPLOAD | NK_S3_CONDITIONAL | NK_S3_NAMES_PARTS,
+                     .traits =
+                         NK_S3_ON_UPLOAD | NK_S3_CONDITIONAL | NK_S3_NAMES_PARTS | NK_S3_ENCRYPTED,
                      .doing = "complete the upload of",
                      .permission = "s3:PutObject, with s3:GetObject for If-Match",
                      .compose = compose_complete,
@@ -218,7 +219,7 @@ static const nk_s3_action actions[] = {
                   .permission = "s3:AbortMultipartUpload",
                   .accept = accept_abort},
     [NK_HEAD] = {.method = "HEAD",
-                 .traits = NK_S3_READS_OBJECT,
+                 .traits = NK_S3_READS_OBJECT | NK_S3_ENCRYPTED,
                  .doing = "look at",
                  .permission = "s3:GetObject",
                  .accept = nk_s3_accept_head},

@@ -34,7 +34,7 @@ static const nk_s3_action list_versions = {.method = "GET",
                                            .accept = accept_page};
 
 static const nk_s3_action head_version = {.method = "HEAD",
-                                          .traits = NK_S3_READS_OBJECT,
+                                          .traits = NK_S3_READS_OBJECT | NK_S3_ENCRYPTED,
                                           .doing = "look at a version of",
                                           .permission = "s3:GetObjectVersion",
                                           .accept = nk_s3_accept_head};
@@ -65,13 +65,11 @@ static const char *version_of(const nk_xml *entry)
     return id && *id && !unversioned ? id : NULL;
 }
 
-static nk_sigv4_request *begin_request(search *self, nk_s3_request *request,
-                                       const nk_s3_action *action)
+static void begin_request(search *self, nk_s3_request *request, const nk_s3_action *action)
 {
     nk_reply_clear(&self->call->reply);
     nk_s3_request_clear(request);
     *request = (nk_s3_request){.store = self->store, .call = self->call, .action = action};
-    return &request->head;
 }
 
 static nk_next not_found(nk_job *job, search *self)
@@ -101,15 +99,15 @@ static nk_next list_page(nk_job *job, void *state)
     search *self = state;
     if (self->key.failed)
         return nk_fail(job, nk_no_memory());
-    nk_sigv4_request *head = begin_request(self, &self->page, &list_versions);
-    nk_sigv4_add_query(head, "versions", "");
-    nk_sigv4_add_query(head, "prefix", self->key.data);
-    /* Other keys may hold characters that XML cannot. */
-    nk_sigv4_add_query(head, "encoding-type", "url");
-    if (self->key_marker) {
-        nk_sigv4_add_query(head, "key-marker", self->key_marker);
-        nk_sigv4_add_query(head, "version-id-marker", self->version_marker);
-    }
+    begin_request(self, &self->page, &list_versions);
+    const nk_pair parameters[NK_S3_MAX_PARAMETERS] = {
+        {"versions", ""},
+        {"prefix", self->key.data},
+        {"encoding-type", "url"}, /* Other keys may hold characters that XML cannot. */
+        {"key-marker", self->key_marker},
+        {"version-id-marker", self->version_marker},
+    };
+    memcpy(self->page.parameters, parameters, sizeof parameters);
     return ask(job, &self->page, listed);
 }
 
@@ -144,8 +142,8 @@ static nk_next next_entry(nk_job *job, void *state)
         self->passed_name |= is_other;
         const char *version = is_other ? NULL : version_of(entry);
         if (version) {
-            nk_sigv4_add_query(begin_request(self, &self->look, &head_version), "versionId",
-                               version);
+            begin_request(self, &self->look, &head_version);
+            self->look.parameters[0] = (nk_pair){"versionId", version};
             return ask(job, &self->look, looked);
         }
     }

@@ -1,6 +1,7 @@
 #include "store/s3/xml.h"
 
 #include "base/memory.h"
+#include "http/wipe.h"
 
 #include <expat.h>
 #include <string.h>
@@ -96,7 +97,7 @@ void nk_xml_free(nk_xml *root)
     for (nk_xml *element = root, *next; element; element = next) {
         next = element->next;
         nk_xml_free(element->children);
-        nk_text_clear(&element->text);
+        nk_text_wipe(&element->text);
         nk_free(element);
     }
 }
@@ -106,10 +107,16 @@ bool nk_xml_is(const nk_xml *element, const char *name)
     return element && nk_same(element->name, name);
 }
 
-const char *nk_xml_text(const nk_xml *element, const char *child_name)
+const nk_xml *nk_xml_child(const nk_xml *element, const char *name)
 {
     for (const nk_xml *child = element ? element->children : NULL; child; child = child->next)
-        if (nk_xml_is(child, child_name))
-            return nk_text_string(&child->text);
+        if (nk_xml_is(child, name))
+            return child;
     return NULL;
+}
+
+const char *nk_xml_text(const nk_xml *element, const char *child_name)
+{
+    const nk_xml *child = nk_xml_child(element, child_name);
+    return child ? nk_text_string(&child->text) : NULL;
 }

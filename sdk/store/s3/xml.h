@@ -18,10 +18,13 @@ typedef struct nk_xml {
 /* `*root` is NULL unless the text is one whole document, within the limits and without a DTD.
  * False if memory ran out. */
 bool nk_xml_parse(const nk_text *text, nk_xml **root);
+/* Wipes the text, which may be STS's credentials. */
 void nk_xml_free(nk_xml *root);
 
 /* These take a NULL element for one that has no name and no children. */
 
 bool nk_xml_is(const nk_xml *element, const char *name);
+/* The first child of that name, or NULL. */
+const nk_xml *nk_xml_child(const nk_xml *element, const char *name);
 /* The text of the first child of that name, or NULL. */
 const char *nk_xml_text(const nk_xml *element, const char *child_name);

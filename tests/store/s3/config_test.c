@@ -4,14 +4,23 @@
 
 #include "base/memory.h"
 #include "store/s3/config.h"
+#include "store/s3/credentials/fetch.h"
 #include "store/s3/s3.h"
 
 #include <stdlib.h>
 
+static nk_s3_options options;
+
+static int reset(void **state)
+{
+    options = (nk_s3_options){NK_S3_OPTIONS_INIT};
+    return reset_environment(state);
+}
+
 static void expect_location(const char *url, const char *origin, const char *root)
 {
     nk_s3_config config = {0};
-    assert_null(nk_s3_config_load(&config, url));
+    assert_null(nk_s3_config_load(&config, url, &options));
     assert_string_equal(config.origin.data, origin);
     assert_string_equal(config.host.data, strstr(origin, "//") + 2);
     assert_string_equal(nk_text_string(&config.root), root);
@@ -21,7 +30,7 @@ static void expect_location(const char *url, const char *origin, const char *roo
 static void expect_refusal(const char *url, const char *reason, const char *cause)
 {
     nk_store *store;
-    nk_error *error = nk_s3_open(&store, url, NULL);
+    nk_error *error = nk_s3_open(&store, url, &options);
     if (!error)
         fail_msg("%s was opened in spite of: %s", url, cause);
     assert_null(store);
@@ -41,7 +50,7 @@ static void urls_give_a_label_and_a_prefix(void **state)
     };
     for (size_t i = 0; i < NK_COUNT(cases); i++) {
         nk_s3_config config = {0};
-        assert_null(nk_s3_config_load(&config, cases[i][0]));
+        assert_null(nk_s3_config_load(&config, cases[i][0], &options));
         assert_string_equal(config.label.data, cases[i][1]);
         assert_string_equal(nk_text_string(&config.prefix), cases[i][2]);
         nk_s3_config_clear(&config);
@@ -110,6 +119,159 @@ static void endpoint_variables_have_an_order(void **state)
     expect_location("s3://bucket", "https://bucket.s3.us-east-1.amazonaws.com", "");
 }
 
+static void options_come_before_variables_and_variables_before_the_profile(void **state)
+{
+    set_file("AWS_CONFIG_FILE", "[default]\nregion = one\n[profile other]\nregion = two\n");
+    expect_location("s3://bucket", "https://bucket.s3.one.amazonaws.com", "");
+    setenv("AWS_PROFILE", "other", 1);
+    expect_location("s3://bucket", "https://bucket.s3.two.amazonaws.com", "");
+    options.profile = "default";
+    expect_location("s3://bucket", "https://bucket.s3.one.amazonaws.com", "");
+    setenv("AWS_DEFAULT_REGION", "three", 1);
+    expect_location("s3://bucket", "https://bucket.s3.three.amazonaws.com", "");
+    options.region = "four";
+    setenv("AWS_USE_FIPS_ENDPOINT", "true", 1);
+    setenv("AWS_USE_DUALSTACK_ENDPOINT", "true", 1);
+    expect_location("s3://bucket", "https://bucket.s3-fips.dualstack.four.amazonaws.com", "");
+    setenv("AWS_ENDPOINT_URL_S3", "http://localhost:1", 1);
+    options.endpoint = "http://localhost:2";
+    expect_location("s3://bucket", "http://localhost:2", "/bucket");
+}
+
+static void a_profile_gives_the_endpoint(void **state)
+{
+    static const char *const cases[][3] = {
+        {"[default]\nendpoint_url = http://a", "http://a", "/bucket"},
+        {"[default]\ns3 =\n  Endpoint_URL = http://b # ours", "http://b", "/bucket"},
+        {"[default]\nendpoint_url = http://a\nservices = x\n[services x]\ns3 =\n "
+         "endpoint_url=http://c",
+         "http://c", "/bucket"},
+        {"[default]\nendpoint_url = http://a\nservices = x\n[services x]\nsts =\n "
+         "endpoint_url=http://c",
+         "http://a", "/bucket"},
+        {"[default]\nendpoint_url = http://a\ns3 =\n addressing_style = Virtual", "http://bucket.a",
+         ""},
+        {"[default]\ns3 =\n addressing_style = path", "https://s3.us-east-1.amazonaws.com",
+         "/bucket"},
+    };
+    for (size_t i = 0; i < NK_COUNT(cases); i++) {
+        set_file("AWS_CONFIG_FILE", cases[i][0]);
+        expect_location("s3://bucket", cases[i][1], cases[i][2]);
+    }
+}
+
+static void virtual_style_is_used_where_it_is_an_address(void **state)
+{
+    static const char *const cases[][4] = {
+        {"https://host:9000/base", "s3://bucket", "https://bucket.host:9000", "/base"},
+        {"https://host", "s3://my.bucket", "https://host", "/my.bucket"},
+        {"http://host", "s3://my.bucket", "http://my.bucket.host", ""},
+        {"http://beef", "s3://bucket", "http://bucket.beef", ""},
+        {"http://127.0.0.1:9000", "s3://bucket", "http://127.0.0.1:9000", "/bucket"},
+        {"http://[::1]", "s3://bucket", "http://[::1]", "/bucket"},
+    };
+    options.addressing = NK_S3_VIRTUAL_STYLE;
+    for (size_t i = 0; i < NK_COUNT(cases); i++) {
+        options.endpoint = cases[i][0];
+        expect_location(cases[i][1], cases[i][2], cases[i][3]);
+    }
+}
+
+static void another_region_moves_only_an_aws_host(void **state)
+{
+    static const char *const cases[][2] = {{NULL, "https://bucket.s3.eu-west-1.amazonaws.com"},
+                                           {"http://localhost", "http://localhost"}};
+    for (size_t i = 0; i < NK_COUNT(cases); i++) {
+        nk_s3_config config = {0};
+        options.endpoint = cases[i][0];
+        assert_null(nk_s3_config_load(&config, "s3://bucket", &options));
+        assert_true(nk_s3_config_move(&config, "eu-west-1"));
+        assert_string_equal(config.origin.data, cases[i][1]);
+        nk_s3_config_clear(&config);
+    }
+}
+
+static void bad_settings_name_their_fault(void **state)
+{
+    static const unsigned char key[NK_S3_CUSTOMER_KEY_SIZE];
+    static const struct {
+        nk_s3_options options;
+        const char *file, *words;
+    } cases[] = {
+        {{.profile = "nobody"}, "", "no [profile nobody]"},
+        {{.ca_bundle = "/dev/null/x"}, "", "the CA bundle option"},
+        {{.expected_bucket_owner = "1\r\nx: y"}, "", "not an account id"},
+        {{.customer_key = key, .endpoint = "http://host"}, "", "https://"},
+        {{.addressing = 3}, "", "nk_s3_addressing"},
+        {{0}, "[default]\nservices = x", "[services x]"},
+        {{0}, "[default]\ns3 =\n addressing_style = host", "auto, path or virtual"},
+        {{0}, "[default]\r\n\r\nhunter2", "AWS_CONFIG_FILE: line 3"},
+    };
+    for (size_t i = 0; i < NK_COUNT(cases); i++) {
+        options = cases[i].options;
+        options.size = sizeof options;
+        set_file("AWS_CONFIG_FILE", cases[i].file);
+        expect_refusal("s3://bucket", "invalid_option", cases[i].words);
+    }
+}
+
+typedef nk_error *url_builder(const nk_s3_config *config, nk_text *url);
+
+static nk_error *container_url(const nk_s3_config *config, nk_text *url)
+{
+    return nk_container_url(&config->settings, url);
+}
+
+static nk_error *instance_url(const nk_s3_config *config, nk_text *url)
+{
+    return nk_instance_url(&config->settings, url);
+}
+
+static nk_error *sts_url(const nk_s3_config *config, nk_text *url)
+{
+    nk_endpoint endpoint = {0};
+    nk_error *error = nk_sts_endpoint(config, &endpoint);
+    nk_endpoint_write_origin(&endpoint, url);
+    nk_endpoint_clear(&endpoint);
+    return error;
+}
+
+#define RELATIVE "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI"
+#define FULL "AWS_CONTAINER_CREDENTIALS_FULL_URI"
+
+static void sources_of_credentials_have_their_addresses(void **state)
+{
+    static const struct {
+        url_builder *build;
+        const char *variable, *value, *url;
+    } cases[] = {
+        {instance_url, "AWS_REGION", "", "http://169.254.169.254"},
+        {instance_url, "AWS_EC2_METADATA_SERVICE_ENDPOINT_MODE", "ipv6", "http://[fd00:ec2::254]"},
+        {sts_url, "AWS_REGION", "eu-west-1", "https://sts.eu-west-1.amazonaws.com"},
+        {sts_url, "AWS_USE_DUALSTACK_ENDPOINT", "true", "https://sts.us-east-1.api.aws"},
+        {container_url, RELATIVE, "/v2/id", "http://169.254.170.2/v2/id"},
+        {container_url, RELATIVE, ".example/", "refused"},
+        {container_url, RELATIVE, "@localhost/", "refused"},
+        {container_url, FULL, "http://169.254.170.23/v1", "http://169.254.170.23/v1"},
+        {container_url, FULL, "http://[fd00:ec2::23]/v1/", "http://[fd00:ec2::23]/v1/"},
+        {container_url, FULL, "http://localhost:1/?a=b", "http://localhost:1/?a=b"},
+        {container_url, FULL, "https://host.example", "https://host.example"},
+        {container_url, FULL, "http://127.0.0.1.example/", "refused"},
+    };
+    for (size_t i = 0; i < NK_COUNT(cases); i++) {
+        assert_int_equal(reset(state), 0);
+        setenv(cases[i].variable, cases[i].value, 1);
+        nk_s3_config config = {0};
+        assert_null(nk_s3_config_load(&config, "s3://bucket", &options));
+        nk_text url = {0};
+        nk_error *error = cases[i].build(&config, &url);
+        assert_string_equal(error ? "refused" : url.data, cases[i].url);
+        nk_error_free(error);
+        nk_text_clear(&url);
+        nk_s3_config_clear(&config);
+    }
+}
+
 static void bad_endpoints_name_their_fault(void **state)
 {
     static const char *const cases[][2] = {
@@ -135,7 +297,6 @@ static void bad_endpoints_name_their_fault(void **state)
 static void credentials_must_be_whole_and_fit_for_a_header(void **state)
 {
     static const char *const cases[][2] = {
-        {"AWS_ACCESS_KEY_ID", ""},
         {"AWS_SECRET_ACCESS_KEY", ""},
         {"AWS_ACCESS_KEY_ID", "KEYID\r\nx: y"},
         {"AWS_SECRET_ACCESS_KEY", "hunter2\n"},
@@ -168,7 +329,7 @@ static void the_prefix_counts_towards_a_names_length(void **state)
     nk_text_clear(&url);
 }
 
-#define TEST(name) cmocka_unit_test_setup(name, reset_environment)
+#define TEST(name) cmocka_unit_test_setup(name, reset)
 
 int main(void)
 {
@@ -178,6 +339,12 @@ int main(void)
         TEST(aws_hosts_follow_the_region_and_the_bucket),
         TEST(endpoints_take_the_bucket_in_the_path),
         TEST(endpoint_variables_have_an_order),
+        TEST(options_come_before_variables_and_variables_before_the_profile),
+        TEST(a_profile_gives_the_endpoint),
+        TEST(virtual_style_is_used_where_it_is_an_address),
+        TEST(another_region_moves_only_an_aws_host),
+        TEST(bad_settings_name_their_fault),
+        TEST(sources_of_credentials_have_their_addresses),
         TEST(bad_endpoints_name_their_fault),
         TEST(credentials_must_be_whole_and_fit_for_a_header),
         TEST(the_prefix_counts_towards_a_names_length),

@@ -1,10 +1,12 @@
 /* Fails each allocation of a call in turn. The call must say so, or give its right answer. */
+#include "environment.h"
 #include "listings.h"
 #include "scripted.h"
 
 #include "base/error.h"
 
 #include <stdatomic.h>
+#include <stdlib.h>
 
 /* The allocation that finds 1 here fails. */
 static atomic_long countdown;
@@ -27,7 +29,7 @@ void *failing_realloc(void *memory, size_t size)
 static void check_outcome(const scene *test, nk_answer answer, const char *etag)
 {
     const nk_reply *reply = &test->call.reply;
-    if (reply->fate == NK_NOT_SENT)
+    if (reply->fate == NK_NOT_SENT && !test->script[1].head)
         assert_string_equal(test->requests[0], "");
     if (test->failure) {
         assert_true(nk_error_is(test->failure, NK_OUT_OF_MEMORY));
@@ -78,11 +80,28 @@ static void the_search_for_a_version_survives(void **state)
           {"200 OK", LISTING("<IsTruncated>true</IsTruncated>")});
 }
 
+static void the_search_for_credentials_survives(void **state)
+{
+    unsetenv("AWS_ACCESS_KEY_ID");
+    unsetenv("AWS_EC2_METADATA_DISABLED");
+    setenv("AWS_METADATA_SERVICE_TIMEOUT", "60", 1);
+    set_file("AWS_CONFIG_FILE", "[default]\nrole_arn = r\ncredential_source = Ec2InstanceMetadata\n"
+                                "s3 =\n addressing_style = path");
+    sweep(NK_READ, NK_OK, "tag",
+          (scene){.also_serves = "AWS_EC2_METADATA_SERVICE_ENDPOINT",
+                  .script = {{"200 OK", "pass"},
+                             {"200 OK", "role"},
+                             {"200 OK", JSON_KEYS("A")},
+                             {"200 OK", STS_KEYS("AssumeRole", "B")},
+                             {WITH_ETAG, "{}"}}});
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(single_requests_survive),
         cmocka_unit_test(the_search_for_a_version_survives),
+        cmocka_unit_test(the_search_for_credentials_survives),
     };
     return cmocka_run_group_tests(tests, start_loop, stop_loop);
 }

@@ -168,16 +168,10 @@ static void a_proxys_page_settles_nothing(void **state)
     EXPECT(NK_CONDITION_FAILED, NK_IN_DOUBT, {NK_SWAP, "412 x", ""}, {NK_COMPLETE, "412 x", PAGE});
 }
 
-static void a_wrong_region_is_named_and_not_followed(void **state)
+static void a_redirect_is_not_followed(void **state)
 {
     EXPECT(NK_REFUSED, NK_IN_DOUBT,
-           {NK_HEAD, "301 x\r\nx-amz-bucket-region: eu-west-1", "", "invalid_option", "eu-west-1"},
            {NK_SWAP, "307 x\r\nLocation: /elsewhere", "", "invalid_option", "another endpoint"});
-    EXPECT(NK_REFUSED, NK_SETTLED,
-           {NK_HEAD, "400 x\r\nx-amz-bucket-region: eu-west-1", "", "invalid_option", "eu-west-1"},
-           {NK_READ, "400 x",
-            "<Error><Code>AuthorizationHeaderMalformed</Code><Region>eu-west-1</Region></Error>",
-            "invalid_option", "AWS_REGION to eu-west-1"});
 }
 
 static void a_refused_connection_sent_nothing(void **state)
@@ -260,7 +254,7 @@ int main(void)
         cmocka_unit_test(a_verb_gets_only_its_own_answers),
         cmocka_unit_test(if_match_on_a_missing_object_is_a_false_condition),
         cmocka_unit_test(a_proxys_page_settles_nothing),
-        cmocka_unit_test(a_wrong_region_is_named_and_not_followed),
+        cmocka_unit_test(a_redirect_is_not_followed),
         cmocka_unit_test(a_refused_connection_sent_nothing),
         cmocka_unit_test(errors_say_what_and_where_but_no_secret),
         cmocka_unit_test(an_age_is_never_too_high),

@@ -21,7 +21,7 @@ typedef struct stage {
     nk_store *store;
     int listener;
     nk_job *job; /* For the loop's thread. */
-    nk_task begin, cancel;
+    nk_task begin, begin_second, cancel;
     sem_t cancelled, ended;
 } stage;
 
@@ -112,10 +112,39 @@ static void on_end(void *context, void *value, nk_error *error)
     sem_post(&self->ended);
 }
 
+static void on_second_end(void *context, void *value, nk_error *error)
+{
+    nk_error_free(error);
+    sem_post(&((stage *)context)->ended);
+}
+
+static void begin_second(nk_task *task)
+{
+    stage *self = NK_CONTAINER(task, stage, begin_second);
+    self->scene->second = sample_call(self->scene->call.verb);
+    nk_job_start(loop, self->store->call(self->store, &self->scene->second), on_second_end, self);
+}
+
+static nk_next make_call(nk_job *job, void *state)
+{
+    stage *self = state;
+    return nk_run(job, self->store->call(self->store, &self->scene->call), NULL);
+}
+
+static nk_next await_drain(nk_job *job, void *state)
+{
+    static const nk_cleanup cleanup = {.name = "call", .cleanup = make_call};
+    nk_register(job, NK_DISPOSE, &cleanup, state);
+    sem_post(&((stage *)state)->ended);
+    return nk_sleep(job, NK_FOREVER, NULL);
+}
+
 static void begin(nk_task *task)
 {
     stage *self = NK_CONTAINER(task, stage, begin);
-    self->job = self->store->call(self->store, &self->scene->call);
+    self->job = self->scene->twist == WHILE_DRAINING
+                    ? nk_job_new(await_drain, self)
+                    : self->store->call(self->store, &self->scene->call);
     if (!self->job) {
         on_end(self, NULL, nk_no_memory());
         return;
@@ -123,6 +152,8 @@ static void begin(nk_task *task)
     nk_job_start(loop, self->job, on_end, self);
     if (self->scene->twist == CANCELLED_AT_ONCE)
         nk_cancel(self->job);
+    if (self->scene->twist == WITH_ANOTHER)
+        begin_second(&self->begin_second);
 }
 
 static void cancel(nk_task *task)
@@ -134,7 +165,7 @@ static void cancel(nk_task *task)
 }
 
 /* Takes a free port, and makes it the endpoint. */
-static int bind_endpoint(void)
+static int bind_endpoint(const char *also_serves)
 {
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
     socklen_t size = sizeof address;
@@ -144,28 +175,42 @@ static int bind_endpoint(void)
     char url[64];
     snprintf(url, sizeof url, "http://127.0.0.1:%d", ntohs(address.sin_port));
     assert_int_equal(setenv("AWS_ENDPOINT_URL", url, 1), 0);
+    if (also_serves)
+        assert_int_equal(setenv(also_serves, url, 1), 0);
     return listener;
 }
 
 static void run_call(stage *self)
 {
     if (self->scene->twist != NOBODY_LISTENS)
-        assert_int_equal(listen(self->listener, 1), 0);
+        assert_int_equal(listen(self->listener, MAX_LINES), 0);
     sem_init(&self->cancelled, 0, 0);
     sem_init(&self->ended, 0, 0);
     pthread_t server;
     assert_int_equal(pthread_create(&server, NULL, serve, self), 0);
     nk_loop_post(loop, &self->begin);
     sem_wait(&self->ended);
+    twist how = self->scene->twist;
+    if (how == THEN_ANOTHER)
+        nk_loop_post(loop, &self->begin_second);
+    if (how == THEN_ANOTHER || how == WITH_ANOTHER)
+        sem_wait(&self->ended);
+    if (how == WHILE_DRAINING) {
+        assert_null(nk_system_close(loop, NK_FOREVER));
+        assert_null(nk_system_open(&loop, (nk_hooks){0}));
+    }
     shutdown(self->listener, SHUT_RDWR);
     pthread_join(server, NULL);
 }
 
 void play(scene *self)
 {
-    stage set = {
-        .scene = self, .listener = bind_endpoint(), .begin.run = begin, .cancel.run = cancel};
-    self->failure = nk_s3_open(&set.store, "s3://bucket/prefix", NULL);
+    stage set = {.scene = self,
+                 .listener = bind_endpoint(self->also_serves),
+                 .begin.run = begin,
+                 .begin_second.run = begin_second,
+                 .cancel.run = cancel};
+    self->failure = nk_s3_open(&set.store, "s3://bucket/prefix", self->options);
     if (!self->failure) {
         run_call(&set);
         set.store->close(set.store);
@@ -173,8 +218,18 @@ void play(scene *self)
     close(set.listener);
 }
 
+void play_expecting(scene *self, nk_answer answer, size_t request_count)
+{
+    play(self);
+    const nk_error *error = self->failure ? self->failure : self->call.reply.error;
+    if (self->failure || self->call.reply.answer != answer || self->request_count != request_count)
+        fail_msg("answer %d after %zu requests: %s", self->call.reply.answer, self->request_count,
+                 error ? nk_error_message(error) : "no error");
+}
+
 void clear_scene(scene *self)
 {
+    nk_reply_clear(&self->second.reply);
     nk_reply_clear(&self->call.reply);
     nk_error_free(self->failure);
 }

@@ -3,10 +3,21 @@
 
 #include "check.h"
 #include "store/store.h"
+#include <nk/s3.h>
 
 #define S3_ERROR(code) "<Error><Code>" code "</Code><Message>Words.</Message></Error>"
 #define WITH_ETAG "200 OK\r\nETag: \"tag\""
 #define SESSION_TOKEN "temporary-token"
+/* Credentials with that key id, which last until the year 2100. */
+#define JSON_KEYS(id)                                                                              \
+    "{\"Version\": 1, \"AccessKeyId\": \"" id                                                      \
+    "\", \"SecretAccessKey\": \"hunter2\", \"Token\": \"token-" id                                 \
+    "\", \"Expiration\": \"2100-01-01T00:00:00Z\"}"
+#define STS_KEYS(action, id)                                                                       \
+    "<" action "Response><" action "Result><Credentials><AccessKeyId>" id                          \
+    "</AccessKeyId><SecretAccessKey>hunter2</SecretAccessKey><SessionToken>token-" id              \
+    "</SessionToken><Expiration>2100-01-01T00:00:00.000Z</Expiration></Credentials></" action      \
+    "Result></" action "Response>"
 
 /* One reply. Without a body the connection closes in the midst of the headers, and without a head
  * it closes in silence. */
@@ -21,6 +32,9 @@ typedef enum twist {
     PLAIN,
     CANCELLED_AT_ONCE,
     NOBODY_LISTENS,
+    WHILE_DRAINING, /* The call is made by the cleanup of a job that the loop's end cancels. */
+    THEN_ANOTHER,   /* These two make a second call, for the same verb, on the same store. */
+    WITH_ANOTHER,
 } twist;
 
 enum {
@@ -31,8 +45,11 @@ typedef struct scene {
     nk_call call;
     line script[MAX_LINES];
     twist twist;
+    const nk_s3_options *options;
+    const char *also_serves; /* A variable to set to the server's URL. */
 
     nk_error *failure; /* Of the job. */
+    nk_call second;
     char requests[MAX_LINES][4096];
     size_t request_count;
 } scene;
@@ -45,4 +62,6 @@ int stop_loop(void **state);
 nk_call sample_call(nk_verb verb);
 /* Makes the call, and fills in the second half of the scene. */
 void play(scene *self);
+/* Plays it, and checks the answer and the number of requests. */
+void play_expecting(scene *self, nk_answer answer, size_t request_count);
 void clear_scene(scene *self);

@@ -72,7 +72,7 @@ static void sign_in_context(const json_t *context, nk_sigv4_request *request,
     bool signs_token = !json_is_true(json_object_get(context, "omit_session_token"));
     nk_credentials credentials = {string_at(given, "access_key_id"),
                                   string_at(given, "secret_access_key"),
-                                  signs_token ? string_at(given, "token") : NULL};
+                                  signs_token ? string_at(given, "token") : NULL, 0};
     nk_signer signer = {.credentials = &credentials,
                         .region = string_at(context, "region"),
                         .service = string_at(context, "service")};
@@ -156,7 +156,7 @@ static char *authorization_at(nk_signer *signer, time_t now)
 
 static void the_cached_key_follows_the_day(void **state)
 {
-    const nk_credentials credentials = {"id", "secret", NULL};
+    const nk_credentials credentials = {"id", "secret", NULL, 0};
     const nk_signer unused = {.credentials = &credentials, .region = "r", .service = "s3"};
     const time_t midnight = 20000 * 86400L;
     const time_t times[] = {midnight - 2, midnight - 1, midnight, midnight - 1};

@@ -1,0 +1,168 @@
+/* STS: a role's credentials, in return for a web identity's token or for a signature. */
+#include "store/s3/credentials/fetch.h"
+
+#include "store/s3/sigv4.h"
+#include "store/s3/xml.h"
+
+typedef struct assumption {
+    nk_fetch *fetch;
+    nk_role role;
+    const char *token_file; /* NULL unless it is a web identity. */
+    nk_text form;
+    nk_clock signed_by;
+    bool corrected_clock;
+} assumption;
+
+nk_error *nk_sts_endpoint(const nk_s3_config *config, nk_endpoint *endpoint)
+{
+    nk_error *error =
+        nk_endpoint_load(endpoint, &config->settings, (nk_service){"sts", "AWS_ENDPOINT_URL_STS"});
+    if (!error && endpoint->host.length == 0)
+        nk_write_aws_host(&config->settings, "sts", config->home_region, &endpoint->host);
+    return !error && endpoint->host.failed ? nk_no_memory() : error;
+}
+
+static void add_field(nk_text *form, const char *name, const char *value)
+{
+    if (!value)
+        return;
+    nk_text_addf(form, "&%s=", name);
+    nk_text_add_encoded(form, value, "");
+}
+
+static void write_form(assumption *self)
+{
+    nk_text *form = &self->form;
+    nk_text_wipe(form);
+    nk_text_addf(form, "Action=AssumeRole%s&Version=2011-06-15",
+                 self->token_file ? "WithWebIdentity" : "");
+    add_field(form, "RoleArn", self->role.arn);
+    add_field(form, "RoleSessionName", self->role.session_name ? self->role.session_name : "nk");
+    add_field(form, "DurationSeconds", self->role.duration);
+    if (self->token_file)
+        add_field(form, "WebIdentityToken", self->fetch->token.data);
+    else
+        add_field(form, "ExternalId", self->role.external_id);
+}
+
+static bool write_request(assumption *self, const nk_endpoint *endpoint, time_t now)
+{
+    nk_fetch *fetch = self->fetch;
+    nk_exchange *exchange = &fetch->exchange;
+    write_form(self);
+    nk_exchange_clear(exchange);
+    exchange->text = self->form.data;
+    exchange->route = nk_route_to(endpoint, &fetch->config->settings);
+    nk_endpoint_write_origin(endpoint, &exchange->url);
+
+    nk_sigv4_request head = {.method = "POST"};
+    nk_text_addf(&head.path, "%s/", nk_text_string(&endpoint->path));
+    nk_sigv4_add_header(&head, "host", endpoint->host.data);
+    nk_sigv4_add_header(&head, "content-type", "application/x-www-form-urlencoded");
+    nk_signer signer = {
+        .credentials = &fetch->found, .region = fetch->config->home_region, .service = "sts"};
+    bool written = !self->form.failed &&
+                   nk_sha256_hex(self->form.data, self->form.length, head.payload_hash) &&
+                   nk_sigv4_fill_exchange(self->token_file ? NULL : &signer, &head, now, exchange);
+    nk_signer_clear(&signer);
+    nk_sigv4_request_clear(&head);
+    return written;
+}
+
+static nk_error *read_refusal(const nk_fetch *fetch, const nk_xml *document, nk_error *failure)
+{
+    const nk_xml *said = nk_xml_is(document, "Error") ? document : nk_xml_child(document, "Error");
+    const char *code = nk_xml_text(said, "Code"), *message = nk_xml_text(said, "Message");
+    if (!code)
+        return failure;
+    /* A server may quote the request that it turns down. */
+    const char *token = fetch->found.token ? fetch->found.token : fetch->token.data;
+    if (!message || (token && strstr(message, token)))
+        message = "";
+    bool passing = nk_error_is(failure, NK_STORE_UNREACHABLE) || nk_same(code, "Throttling") ||
+                   nk_same(code, "IDPCommunicationError");
+    nk_error_free(failure);
+    return nk_errorf(passing ? NK_STORE_UNREACHABLE : NK_NO_CREDENTIALS,
+                     "it answered HTTP %ld %.64s%s%.400s", fetch->exchange.status, code,
+                     *message ? ": " : "", message);
+}
+
+static nk_error *read_credentials(const assumption *self, const nk_xml *document)
+{
+    static const nk_key_names names = {"AccessKeyId", "SecretAccessKey", "SessionToken",
+                                       "Expiration"};
+    const nk_xml *result = nk_xml_child(
+        document, self->token_file ? "AssumeRoleWithWebIdentityResult" : "AssumeRoleResult");
+    const nk_xml *credentials = nk_xml_child(result, "Credentials");
+    if (!credentials)
+        return nk_errorf(NK_STORE_UNREACHABLE, "the reply was cut short or is not STS's");
+    json_t *fields = json_object();
+    bool copied = true;
+    for (const nk_xml *field = credentials->children; field; field = field->next)
+        copied &= nk_json_set_secret(fields, field->name, nk_text_string(&field->text));
+    nk_error *error =
+        copied ? nk_credentials_read(&self->fetch->found, fields, &names) : nk_no_memory();
+    nk_json_wipe_and_free(fields);
+    return error;
+}
+
+static nk_step ask, answered;
+
+static nk_next ask(nk_job *job, void *state)
+{
+    assumption *self = state;
+    nk_fetch *fetch = self->fetch;
+    self->signed_by = *fetch->clock;
+    nk_endpoint endpoint = {0};
+    nk_error *error = nk_sts_endpoint(fetch->config, &endpoint);
+    if (!error && !write_request(self, &endpoint, nk_clock_now(fetch->clock, job)))
+        error = nk_no_memory();
+    nk_endpoint_clear(&endpoint);
+    return error ? nk_fail(job, error) : nk_run(job, nk_exchange_job(&fetch->exchange), answered);
+}
+
+static nk_next answered(nk_job *job, void *state)
+{
+    assumption *self = state;
+    nk_fetch *fetch = self->fetch;
+    if (fetch->exchange.status / 100 == 4 && !self->token_file && !self->corrected_clock &&
+        nk_clock_correct(fetch->clock, self->signed_by, job, &fetch->exchange)) {
+        self->corrected_clock = true;
+        return ask(job, self);
+    }
+    nk_xml *document;
+    if (!nk_xml_parse(&fetch->exchange.reply, &document))
+        return nk_fail(job, nk_no_memory());
+    nk_error *error = nk_fetch_failure(fetch);
+    error = error ? read_refusal(fetch, document, error) : read_credentials(self, document);
+    nk_xml_free(document);
+    return error ? nk_fail(job, error) : nk_done(job);
+}
+
+static nk_error *read_token(nk_job *job, void *state)
+{
+    assumption *self = state;
+    return nk_fetch_read_token(self->fetch, self->token_file);
+}
+
+static nk_next begin_with_token(nk_job *job, void *state)
+{
+    return nk_work(job, read_token, ask);
+}
+
+static void drop_assumption(void *state)
+{
+    nk_text_wipe(&((assumption *)state)->form);
+}
+
+nk_job *nk_web_identity_job(nk_fetch *fetch, nk_role role, const char *token_file)
+{
+    assumption self = {.fetch = fetch, .role = role, .token_file = token_file};
+    return nk_job_copy(begin_with_token, &self, sizeof self, drop_assumption);
+}
+
+nk_job *nk_assume_role_job(nk_fetch *fetch, nk_role role)
+{
+    assumption self = {.fetch = fetch, .role = role};
+    return nk_job_copy(ask, &self, sizeof self, drop_assumption);
+}

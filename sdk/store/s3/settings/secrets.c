@@ -1,0 +1,63 @@
+#include "store/s3/settings/secrets.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* One allocation, because growing would leave the old bytes behind. */
+static nk_error *read_whole(int fd, const char *path, nk_reason reason, nk_text *text)
+{
+    struct stat status;
+    if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode))
+        return nk_errorf(reason, "%s is not a regular file", path);
+    size_t size = (size_t)status.st_size;
+    *text = (nk_text){.data = nk_alloc(size + 1), .capacity = size + 1};
+    if (!text->data)
+        return nk_no_memory();
+    while (text->length < size) {
+        ssize_t count = read(fd, text->data + text->length, size - text->length);
+        if (count == 0)
+            break;
+        if (count > 0)
+            text->length += (size_t)count;
+        else if (errno != EINTR)
+            return nk_system_error(reason, errno, "cannot read %s", path);
+    }
+    if (strlen(text->data) != text->length)
+        return nk_errorf(reason, "%s has a zero byte, as UTF-16 does: save it as UTF-8", path);
+    return NULL;
+}
+
+nk_error *nk_read_secret_file(const char *path, nk_reason reason, nk_text *text)
+{
+    /* Opening a pipe would wait for its writer. */
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        return nk_system_error(reason, errno, "cannot open %s", path);
+    nk_error *error = read_whole(fd, path, reason, text);
+    close(fd);
+    return error;
+}
+
+static void wipe(json_t *value)
+{
+    const char *name;
+    json_t *member;
+    nk_wipe((char *)json_string_value(value));
+    json_object_foreach (value, name, member)
+        wipe(member);
+}
+
+bool nk_json_set_secret(json_t *object, const char *name, const char *value)
+{
+    json_t *string = json_string_nocheck(value);
+    wipe(json_object_get(object, name));
+    return json_object_set_new_nocheck(object, name, string) == 0;
+}
+
+void nk_json_wipe_and_free(json_t *object)
+{
+    wipe(object);
+    json_decref(object);
+}
