@@ -23,6 +23,7 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(NK_DEPENDENCIES REQUIRED IMPORTED_TARGET
     libcurl>=7.88 libcrypto>=3 jansson>=2.14 expat)
+pkg_check_modules(NK_ISAL IMPORTED_TARGET libisal) # For CRC32C, which is refused without it.
 
 add_subdirectory(sdk)
 if(BUILD_TESTING)

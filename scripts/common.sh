@@ -4,7 +4,7 @@
 # shellcheck disable=SC2034 # Each script that sources this file uses some of these.
 {
     BUILD_PACKAGES=(gcc libc6-dev make cmake pkg-config
-        libcurl4-openssl-dev libssl-dev libjansson-dev libexpat1-dev)
+        libcurl4-openssl-dev libssl-dev libjansson-dev libexpat1-dev libisal-dev)
     TEST_PACKAGES=(libcmocka-dev rclone)
     LINT_PACKAGES=(clang-format clang-tidy shellcheck)
 }

@@ -1,7 +1,7 @@
 # The library's objects. Tests link these, to reach what libnk hides.
 add_library(nk_internal OBJECT
-    base/bytes.c base/error.c base/hash.c base/memory.c base/options.c base/process.c
-    base/receipt.c base/text.c
+    base/bytes.c base/checksum.c base/error.c base/hash.c base/memory.c base/options.c
+    base/process.c base/receipt.c base/text.c base/timestamp.c
     http/exchange.c http/feed.c
     store/open.c store/reply.c
     source/content.c source/stream.c
@@ -9,7 +9,7 @@ add_library(nk_internal OBJECT
     protocol/finish.c protocol/hashing.c protocol/heartbeat.c protocol/names.c protocol/parts.c
     protocol/piece.c protocol/proof.c protocol/reconcile.c protocol/record.c protocol/repair.c
     protocol/request.c protocol/resume.c protocol/sending.c protocol/staging.c protocol/status.c
-    protocol/transfer.c protocol/upload.c protocol/verdict.c
+    protocol/transfer.c protocol/upload.c protocol/verdict.c protocol/put.c protocol/stamp.c
     client/client.c client/handle.c client/jobs.c client/mailbox.c client/op.c
     client/reconcile.c client/upload.c)
 add_subdirectory(runtime)
@@ -18,10 +18,14 @@ add_subdirectory(store/s3)
 target_include_directories(nk_internal PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_options(nk_internal PRIVATE ${NK_STRICT_WARNINGS})
 target_link_libraries(nk_internal PUBLIC PkgConfig::NK_DEPENDENCIES Threads::Threads)
+if(NK_ISAL_FOUND)
+    target_compile_definitions(nk_internal PRIVATE NK_HAS_ISAL)
+    target_link_libraries(nk_internal PUBLIC PkgConfig::NK_ISAL)
+endif()
 
-add_library(nk SHARED $<TARGET_OBJECTS:nk_internal>)
+add_library(nk SHARED)
 target_include_directories(nk PUBLIC ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(nk PRIVATE PkgConfig::NK_DEPENDENCIES Threads::Threads)
+target_link_libraries(nk PRIVATE nk_internal)
 set_target_properties(nk PROPERTIES
     VERSION ${PROJECT_VERSION} SOVERSION 0 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 

@@ -218,6 +218,12 @@ NK_API nk_source nk_stream(int fd, uint64_t size_hint);
 typedef int64_t nk_read(void *context, void *buffer, size_t capacity);
 NK_API nk_source nk_reader(nk_read *read, void *context, uint64_t size_hint);
 
+typedef enum nk_checksum {
+    NK_CHECKSUM_SHA256 = 1,
+    /* Much cheaper. It tells other content under a key from an accident, but not from an attack. */
+    NK_CHECKSUM_CRC32C = 2,
+} nk_checksum;
+
 typedef struct nk_request {
     /* Of this struct, not of the content: NK_REQUEST_INIT sets it. */
     size_t size;
@@ -247,6 +253,8 @@ typedef struct nk_request {
     /* After a cancellation or a failure, leave the parts for a later upload of the key to resume.
      * It has no effect with a stream or a directory store, which never resume. */
     bool keep_staging;
+    /* What the store verifies, and the digest is made of. Default: SHA-256. */
+    nk_checksum checksum;
 } nk_request;
 #define NK_REQUEST_INIT .size = sizeof(nk_request)
 
@@ -264,6 +272,14 @@ NK_API NK_MUST_USE nk_error *nk_upload_start(nk_client *client, const nk_request
  * nk_op_commit or a cancellation. A key that is already decided gives its result instead. */
 NK_API NK_MUST_USE nk_error *nk_upload_stage(nk_client *client, const nk_request *request,
                                              nk_op **op);
+
+/* Publishes a file or memory of up to 5 GiB to S3 in one request, with no record. The object itself
+ * holds the key and digest, so the promise is weaker: it lasts while that object stays in place, it
+ * covers that name alone, and reconcile knows nothing of it. After OutcomeUnknown, put it again.
+ * Otherwise these are as nk_upload and nk_upload_start. */
+NK_API NK_MUST_USE nk_error *nk_put(nk_client *client, const nk_request *request,
+                                    nk_receipt **receipt);
+NK_API NK_MUST_USE nk_error *nk_put_start(nk_client *client, const nk_request *request, nk_op **op);
 
 /* Reconciling */
 

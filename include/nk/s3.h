@@ -79,7 +79,7 @@ typedef enum nk_lock_mode {
     NK_LOCK_COMPLIANCE = 2,
 } nk_lock_mode;
 
-/* For nk_request. They are part of what a key publishes, so a retry has to give the same ones. A
+/* For nk_request. The upload that commits sets them, and a replay does not compare them. A
  * control character in any of them is an "invalid_option". */
 typedef struct nk_object_options {
     size_t size;

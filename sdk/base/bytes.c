@@ -4,7 +4,6 @@
 #include "base/memory.h"
 
 #include <errno.h>
-#include <openssl/evp.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -57,22 +56,23 @@ nk_error *nk_span_hash(nk_span span, const atomic_bool *stop, nk_chunk_sink *sin
                        nk_sha256 *digest)
 {
     void *chunk = nk_resize(NULL, NK_MIN(span.length + 1, NK_CHUNK_SIZE));
-    EVP_MD_CTX *hash = EVP_MD_CTX_new();
-    bool ready = chunk && hash && EVP_DigestInit_ex(hash, EVP_sha256(), NULL);
-    nk_error *error = ready ? NULL : nk_no_memory();
+    if (!chunk)
+        return nk_no_memory();
+    nk_summer summer;
+    nk_error *error = nk_summer_start(&summer, span.checksum);
 
-    for (uint64_t done = 0; ready && !error && done < span.length; done += NK_CHUNK_SIZE) {
+    for (uint64_t done = 0; !error && done < span.length; done += NK_CHUNK_SIZE) {
         size_t length = (size_t)NK_MIN(span.length - done, NK_CHUNK_SIZE);
         uint64_t offset = span.offset + done;
         error = atomic_load(stop) ? stopped() : nk_bytes_read(span.bytes, offset, chunk, length);
-        if (!error && !EVP_DigestUpdate(hash, chunk, length))
+        if (!error && !nk_summer_add(&summer, chunk, length))
             error = nk_no_memory();
         if (!error && sink)
             error = sink(context, offset, chunk, length);
     }
-    if (!error && !EVP_DigestFinal_ex(hash, digest->bytes, NULL))
+    if (!error && !nk_summer_finish(&summer, digest))
         error = nk_no_memory();
-    EVP_MD_CTX_free(hash);
+    nk_summer_clear(&summer);
     nk_free(chunk);
     return error;
 }

@@ -1,7 +1,7 @@
 /* Content that can be read at any offset from any thread: an open file, or a caller's memory. */
 #pragma once
 
-#include "base/hash.h"
+#include "base/checksum.h"
 #include <nk/nk.h>
 
 #include <pthread.h>
@@ -26,6 +26,7 @@ typedef struct nk_bytes {
 typedef struct nk_span {
     nk_bytes *bytes;
     uint64_t offset, length;
+    nk_checksum checksum;
 } nk_span;
 
 /* Gives the memory back to its owner: once this returns, no thread reads it. Reads fail from then

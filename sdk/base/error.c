@@ -7,7 +7,7 @@
 
 struct nk_error {
     nk_reason reason;
-    bool in_doubt, keeps_action, source_consumed;
+    bool in_doubt, keeps_action, has_no_record, source_consumed;
     char *message;
     const char *phase;
     unsigned attempts;
@@ -129,6 +129,8 @@ nk_error *nk_error_copy(const nk_error *error)
         nk_error_set_receipt(copy, nk_receipt_copy(error->receipt));
     if (error->secondary)
         copy = nk_error_chain(copy, nk_error_copy(error->secondary));
+    if (error->has_no_record)
+        copy = nk_error_retry_instead_of_reconcile(copy);
     if (error->source_consumed)
         copy = nk_error_with_source_consumed(copy);
     if (error->keeps_action)
@@ -162,6 +164,13 @@ nk_error *nk_error_unreconciled(nk_error *error)
     if (reasons[error->reason].action == NK_ACTION_ESCALATE)
         error->keeps_action = true;
     return nk_error_in_doubt(error);
+}
+
+nk_error *nk_error_retry_instead_of_reconcile(nk_error *error)
+{
+    if (!is_shared(error))
+        error->has_no_record = true;
+    return error;
 }
 
 nk_error *nk_error_prefix(nk_error *error, const char *format, ...)
@@ -249,6 +258,8 @@ nk_action nk_error_action(const nk_error *error)
     bool kind_changed = nk_error_kind(error) != reasons[error->reason].kind;
     nk_action action =
         kind_changed && !error->keeps_action ? NK_ACTION_RECONCILE : reasons[error->reason].action;
+    if (action == NK_ACTION_RECONCILE && error->has_no_record)
+        action = NK_ACTION_RETRY;
     return action == NK_ACTION_RETRY && error->source_consumed ? NK_ACTION_CORRECT : action;
 }
 

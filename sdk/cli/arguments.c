@@ -13,6 +13,7 @@ typedef enum value_type {
     COUNT,
     DURATION,
     PAIR,
+    CHECKSUM,
 } value_type;
 
 typedef struct option {
@@ -43,6 +44,10 @@ static const option options[] = {
     {"concurrency", "N", COUNT, AT(concurrency), VERB_UPLOAD, 0, "parts in flight (default: 8)"},
     {"lease", "TIME", DURATION, AT(lease), VERB_UPLOAD, 0,
      "how long others wait if this upload falls silent (default: 30s)"},
+    {"checksum", "sha256|crc32c", CHECKSUM, AT(checksum), VERB_UPLOAD, 0,
+     "what the store verifies (default: sha256)"},
+    {"no-ledger", "", FLAG, AT(no_ledger), VERB_UPLOAD, 0,
+     "one request; the key lasts only as long as the object"},
     {"keep-staging", "", FLAG, AT(keep_staging), VERB_UPLOAD, 0,
      "after a failure, leave the parts for the next run to resume"},
     {"size-hint", "SIZE", SIZE, AT(size_hint), VERB_UPLOAD, 0,
@@ -105,6 +110,15 @@ static const option *find_option(const char *name, size_t length)
     return NULL;
 }
 
+static const char *parse_checksum(const char *word, nk_checksum *checksum)
+{
+    if (strcasecmp(word, "sha256") == 0)
+        *checksum = NK_CHECKSUM_SHA256;
+    else if (strcasecmp(word, "crc32c") == 0)
+        *checksum = NK_CHECKSUM_CRC32C;
+    return *checksum ? NULL : "is neither sha256 nor crc32c";
+}
+
 /* Cuts the word in two where it is. */
 static const char *add_pair(char *word, pairs *list)
 {
@@ -131,6 +145,8 @@ static const char *store_value(const option *known, char *value, arguments *give
         return NULL;
     case PAIR:
         return add_pair(value, field);
+    case CHECKSUM:
+        return parse_checksum(value, field);
     case SIZE:
         return parse_size(value, field);
     case COUNT:

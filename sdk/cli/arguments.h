@@ -22,7 +22,8 @@ typedef struct pairs {
 typedef struct arguments {
     const char *operand;
     const char *store, *ledger, *key, *name, *if_match;
-    bool overwrite, keep_staging, fence, json, help;
+    bool overwrite, keep_staging, no_ledger, fence, json, help;
+    nk_checksum checksum;
     uint64_t part_size, size_hint;
     unsigned concurrency, max_attempts;
     nk_duration lease, deadline, cleanup_deadline;

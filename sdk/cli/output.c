@@ -131,14 +131,45 @@ int print_status(const nk_status *status)
     return state == NK_COMMITTING ? EXIT_OUTCOME_UNKNOWN : EXIT_NOT_COMMITTED;
 }
 
-static void print_failure(nk_kind kind, const char *reason, nk_action action, const char *message,
-                          bool source_consumed)
+/* JSON has no way to hold bytes that are not UTF-8. NULL stays NULL. */
+static json_t *lenient_string(const char *text)
 {
+    json_t *string = json_string(text);
+    if (string || !text)
+        return string;
+    char ascii[MAX_LINE];
+    snprintf(ascii, sizeof ascii, "%s", text);
+    for (char *next = ascii; *next; next++)
+        if ((unsigned char)*next >= 0x80)
+            *next = '?';
+    return json_string(ascii);
+}
+
+typedef struct failure {
+    nk_kind kind;
+    const char *reason;
+    nk_action action;
+    const char *message;
+    bool source_consumed;
+    const char *key, *name; /* Only for one file of many. */
+} failure;
+
+static int print_failure(failure what)
+{
+    const char *kind = nk_kind_name(what.kind);
     if (as_json)
-        print_json(json_pack("{ss ss ss ss ss sb}", "outcome", "error", "kind", nk_kind_name(kind),
-                             "reason", reason, "action", nk_action_name(action), "message", message,
-                             "source_consumed", source_consumed));
-    print_note("%s (%s, %s)", message, nk_kind_name(kind), reason);
+        print_json(json_pack("{ss so* so* ss ss ss so sb}", "outcome", "error", "key",
+                             lenient_string(what.key), "name", lenient_string(what.name), "kind",
+                             kind, "reason", what.reason, "action", nk_action_name(what.action),
+                             "message", lenient_string(what.message), "source_consumed",
+                             what.source_consumed));
+    print_note("%s%s%s (%s, %s)", what.name ? what.name : "", what.name ? ": " : "", what.message,
+               kind, what.reason);
+    if (what.source_consumed)
+        print_note("some of the input is used up: produce it again from its start");
+    if (what.kind == NK_OUTCOME_UNKNOWN)
+        return EXIT_OUTCOME_UNKNOWN;
+    return what.kind == NK_UNAVAILABLE ? EXIT_UNAVAILABLE : EXIT_INVALID_REQUEST;
 }
 
 void print_side_error(const nk_error *error)
@@ -147,27 +178,26 @@ void print_side_error(const nk_error *error)
         print_note("%s", nk_error_message(error));
 }
 
-int print_error(const nk_error *error)
+int print_error_of(const char *key, const char *name, const nk_error *error)
 {
-    nk_kind kind = nk_error_kind(error);
-    print_failure(kind, nk_error_reason(error), nk_error_action(error), nk_error_message(error),
-                  nk_error_source_consumed(error));
-    if (nk_error_source_consumed(error))
-        print_note("some of the input is used up: produce it again from its start");
+    int exit_code = print_failure((failure){nk_error_kind(error), nk_error_reason(error),
+                                            nk_error_action(error), nk_error_message(error),
+                                            nk_error_source_consumed(error), key, name});
     print_side_error(nk_error_secondary(error));
-    if (kind == NK_OUTCOME_UNKNOWN)
-        return EXIT_OUTCOME_UNKNOWN;
-    return kind == NK_UNAVAILABLE ? EXIT_UNAVAILABLE : EXIT_INVALID_REQUEST;
+    return exit_code;
 }
 
-/* JSON has no way to hold bytes that are not UTF-8. */
-static void make_utf8(char *text)
+int print_error(const nk_error *error)
 {
-    json_t *string = json_string(text);
-    for (; !string && *text; text++)
-        if ((unsigned char)*text >= 0x80)
-            *text = '?';
-    json_decref(string);
+    return print_error_of(NULL, NULL, error);
+}
+
+int print_unreadable(const char *key, const char *name, const char *path, const char *cause)
+{
+    char message[MAX_LINE];
+    snprintf(message, sizeof message, "cannot read %s: %s", path, cause);
+    return print_failure((failure){NK_INVALID_REQUEST, "source_unreadable", NK_ACTION_CORRECT,
+                                   message, false, key, name});
 }
 
 bool usage_error(const char *format, ...)
@@ -177,8 +207,8 @@ bool usage_error(const char *format, ...)
     va_start(values, format);
     vsnprintf(message, sizeof message, format, values);
     va_end(values);
-    make_utf8(message);
-    print_failure(NK_INVALID_REQUEST, "invalid_option", NK_ACTION_CORRECT, message, false);
+    print_failure(
+        (failure){NK_INVALID_REQUEST, "invalid_option", NK_ACTION_CORRECT, .message = message});
     print_note("see nk --help");
     return false;
 }

@@ -18,6 +18,9 @@ void output_as_json(bool json);
 int print_receipt(const nk_receipt *receipt);
 int print_status(const nk_status *status);
 int print_error(const nk_error *error);
+/* For one file of many. */
+int print_error_of(const char *key, const char *name, const nk_error *error);
+int print_unreadable(const char *key, const char *name, const char *path, const char *cause);
 
 /* Prints an InvalidRequest, and returns false. */
 bool usage_error(const char *format, ...) __attribute__((format(printf, 1, 2)));

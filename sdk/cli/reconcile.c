@@ -20,7 +20,7 @@ static nk_error *print(nk_op *op, int *exit_code)
 
 static int reconcile(const arguments *given)
 {
-    return run_errand((errand){start, print}, given);
+    return run_errand((errand){start, .print = print}, given);
 }
 
 const verb reconcile_verb = {

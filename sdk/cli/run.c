@@ -5,7 +5,9 @@
 #include "signals.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
@@ -17,6 +19,7 @@ typedef struct run {
     int exit_code;
     int signal; /* The first to come. */
     int drained;
+    atomic_bool closed;
     bool cleanup_failed;
 } run;
 
@@ -44,10 +47,15 @@ static nk_error *perform(run *self, errand task)
         .s3 = &self->s3.options,
         .ledger = self->given->ledger,
         .max_attempts = self->given->max_attempts,
+        .max_uploads = UINT_MAX, /* --concurrency is the limit. */
     };
     NK_AUTO nk_op *op = NULL;
     nk_error *error = nk_client_open(&self->client, self->given->store, &options);
     explicit_bzero(&self->s3, sizeof self->s3);
+    if (!error && task.drive) {
+        self->exit_code = task.drive(self->client, self->given, &self->signal);
+        return NULL;
+    }
     if (!error)
         error = task.start(self->client, self->given, &op);
     if (error)
@@ -65,7 +73,8 @@ static int code_with_leftovers(int code)
 static void *stop_drain_on_second_signal(void *context)
 {
     const run *self = context;
-    if ((self->signal || signals_wait(self->drained)) && signals_wait(self->drained)) {
+    if ((self->signal || signals_wait(self->drained)) && signals_wait(self->drained) &&
+        !atomic_load(&self->closed)) {
         const arguments *given = self->given;
         if (given->name)
             print_note("cleanup was stopped; unfinished: the upload of \"%s\" under key \"%s\"",
@@ -82,6 +91,7 @@ static int drain(run *self)
     pthread_t watcher;
     bool watching = pthread_create(&watcher, NULL, stop_drain_on_second_signal, self) == 0;
     nk_error *leftovers = nk_client_close(self->client);
+    atomic_store(&self->closed, true);
     eventfd_write(self->drained, 1);
     if (watching)
         pthread_join(watcher, NULL);

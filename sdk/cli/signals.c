@@ -27,7 +27,7 @@ int signals_wait(int fd)
         struct signalfd_siginfo received;
         if (poll(watched, 2, -1) <= 0)
             continue;
-        if (watched[0].revents)
+        if (!watched[1].revents)
             return 0;
         if (read(signal_fd, &received, sizeof received) == sizeof received)
             return (int)received.ssi_signo;

@@ -121,7 +121,7 @@ static bool is_concluded(const nk_op *op)
 /* These errors are in doubt because a caller could take them for the operation's own. */
 nk_error *nk_op_outcome(nk_op *op, const nk_op_type *type, void **value)
 {
-    if (type && op->type != type)
+    if (type && op->type != type && op->type->like != type)
         return nk_error_in_doubt(nk_errorf(NK_INVALID_OPTION, "this operation is %s, not %s",
                                            op->type->name, type->name));
     if (!wait_until(op, is_concluded, 0))

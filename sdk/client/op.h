@@ -19,6 +19,7 @@ typedef struct nk_op_type {
     void (*free_value)(void *value);
     void (*commit)(void *state);
     void (*free_state)(void *state);
+    const struct nk_op_type *like; /* Another type whose result it has. */
 } nk_op_type;
 
 extern const nk_op_type nk_upload_type, nk_reconcile_type;

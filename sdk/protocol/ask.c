@@ -28,6 +28,7 @@ static const char *const phases[] = {
     [NK_HEAD] = "head",
     [NK_FIND_VERSION] = "find_version",
     [NK_TIDY] = "tidy",
+    [NK_PUT] = "put",
     [NK_PART_ETAGS] = "list_parts",
 };
 

@@ -15,20 +15,6 @@ static nk_backend *backend_of(const nk_attempt *self)
 
 /* The destination */
 
-static nk_error *false_condition(const nk_uploader *uploader, const nk_reply *head)
-{
-    const char *store = uploader->entry.backend->store->label;
-    if (!uploader->if_match)
-        return nk_errorf(NK_DESTINATION_EXISTS, "\"%s\" already exists in %s", uploader->name,
-                         store);
-    if (head->answer == NK_MISSING)
-        return nk_errorf(NK_PRECONDITION_FAILED,
-                         "\"%s\" does not exist in %s, so it cannot match %s", uploader->name,
-                         store, uploader->if_match);
-    return nk_errorf(NK_PRECONDITION_FAILED, "\"%s\" in %s has the ETag %s, not %s", uploader->name,
-                     store, head->etag, uploader->if_match);
-}
-
 static nk_step look, looked;
 
 /* A local store has more to refuse than a false condition, such as a folder in the way. */
@@ -47,7 +33,7 @@ static nk_next looked(nk_job *job, void *state)
     const nk_reply *head = &self->ask.call.reply;
     if (nk_condition_holds(nk_uploader_condition(self->uploader), head))
         return nk_done(job);
-    return nk_fail(job, false_condition(self->uploader, head));
+    return nk_fail(job, nk_uploader_false_condition(self->uploader, head));
 }
 
 nk_job *nk_attempt_check_destination(nk_attempt *attempt)
@@ -81,6 +67,7 @@ static nk_next claim(nk_job *job, void *state)
         .attributes = uploader->attributes_digest,
         .size = uploader->content.is_stream ? -1 : (int64_t)self->parts.size,
         .part_size = self->parts.part_size,
+        .checksum = uploader->checksum,
         .lease = uploader->lease,
     });
     return nk_run(job, nk_entry_swap(&uploader->entry, (nk_swap){.change = change}), claimed);
@@ -142,7 +129,8 @@ static nk_step begin, proven, predecessor_checked, look_early, create, create_fa
 static nk_next begin(nk_job *job, void *state)
 {
     nk_attempt *self = state;
-    nk_error *error = nk_cut_source(self->uploader, self->uploader->part_size, &self->parts);
+    nk_error *error = nk_cut_source(self->uploader, self->uploader->part_size,
+                                    self->uploader->checksum, &self->parts);
     return error ? nk_fail(job, error) : nk_run(job, nk_prove_conditions(backend_of(self)), proven);
 }
 
@@ -192,8 +180,10 @@ static nk_next look_early(nk_job *job, void *state)
 static nk_next create(nk_job *job, void *state)
 {
     nk_attempt *self = state;
-    nk_job *creation = nk_staging_create(backend_of(self), self->uploader->name,
-                                         self->uploader->attributes, ++self->creates);
+    const nk_uploader *uploader = self->uploader;
+    nk_call call = {NK_CREATE, uploader->name, .attributes = uploader->attributes,
+                    .checksum = uploader->checksum};
+    nk_job *creation = nk_staging_create(backend_of(self), call, ++self->creates);
     nk_on_value(job, NK_DISPOSE, &nk_staging_cleanup);
     nk_catch(job, create_failed);
     return nk_abandon(job, creation, created);

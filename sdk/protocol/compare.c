@@ -13,7 +13,7 @@ typedef struct comparing {
 
 static nk_step begin, all_hashed, judge;
 
-/* The record's part size, not the caller's: the digest depends on it. */
+/* The record's part size and checksum, not the caller's: the digest depends on them. */
 static nk_next begin(nk_job *job, void *state)
 {
     comparing *self = state;
@@ -25,13 +25,14 @@ static nk_next begin(nk_job *job, void *state)
         uploader->likeness = NK_OTHER_CONTENT;
         return nk_done(job);
     }
-    if (!nk_starts_with(record->digest, NK_DIGEST_PREFIX))
+    nk_checksum checksum = nk_digest_checksum(record->digest);
+    if (!checksum)
         return nk_fail(job, nk_errorf(NK_LEDGER_DAMAGED,
                                       "its digest, %s, is of a kind that only a newer nk computes",
                                       record->digest));
     /* A stream's part needs memory, and one byte more than the record has is enough to differ. */
     uint64_t part_size = NK_MIN((uint64_t)record->part_size, size + 1);
-    nk_error *error = nk_cut_source(uploader, part_size, &self->parts);
+    nk_error *error = nk_cut_source(uploader, part_size, checksum, &self->parts);
     if (error)
         return nk_fail(job, error);
     return nk_run(job, nk_hash_parts(uploader, &self->parts, size), all_hashed);

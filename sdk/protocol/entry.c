@@ -54,8 +54,12 @@ nk_receipt *nk_entry_receipt(const nk_entry *entry, bool replayed)
 nk_call nk_entry_call(const nk_entry *entry, nk_verb verb)
 {
     const nk_record *record = &entry->record;
-    return (nk_call){verb, record->name, record->upload_id, record->operation_id,
-                     .condition = record->condition};
+    return (nk_call){verb,
+                     record->name,
+                     record->upload_id,
+                     record->operation_id,
+                     .condition = record->condition,
+                     .checksum = record->checksum};
 }
 
 /* Takes the record, and the reply's ETag. */

@@ -8,6 +8,7 @@ typedef struct finishing {
     nk_listener *listener;
     bool as_owner;
     nk_parts parts;
+    char *completed_from; /* The ETag of the record that gave the parts. */
     nk_ask completion, ask;
     unsigned attempts;
     bool completion_in_doubt; /* Some Complete of ours may still take effect. */
@@ -112,7 +113,13 @@ static nk_next last_read(nk_job *job, void *state)
     finishing *self = state;
     if (!is_committing(self->entry, NULL))
         return nk_done(job);
-    return nk_fail(job, nk_error_move(&self->obstacle));
+    nk_error *obstacle = nk_error_move(&self->obstacle);
+    bool repaired =
+        nk_error_is(obstacle, NK_NEEDS_SOURCE) && !nk_same(self->completed_from, self->entry->etag);
+    if (!repaired || !nk_take_retry(self->entry->backend, self->attempts))
+        return nk_fail(job, obstacle);
+    nk_error_free(obstacle);
+    return complete(job, self);
 }
 
 static nk_next report_conflict(nk_job *job, finishing *self)
@@ -169,8 +176,6 @@ static nk_next retry(nk_job *job, finishing *self)
 static nk_next begin(nk_job *job, void *state)
 {
     finishing *self = state;
-    if (!nk_record_parts(&self->entry->record, &self->parts))
-        return nk_fail(job, nk_no_memory());
     return self->as_owner ? complete(job, self) : look(job, self, looked_first);
 }
 
@@ -188,6 +193,10 @@ static nk_next complete(nk_job *job, void *state)
     finishing *self = state;
     if (!is_committing(self->entry, NULL))
         return nk_done(job);
+    nk_parts_clear(&self->parts);
+    if (!nk_record_parts(&self->entry->record, &self->parts) ||
+        !nk_set_string(&self->completed_from, self->entry->etag))
+        return nk_fail(job, nk_no_memory());
     nk_call call = nk_entry_call(self->entry, NK_COMPLETE);
     call.parts = self->parts.list;
     call.part_count = self->parts.count;
@@ -244,6 +253,7 @@ static void drop_finishing(void *state)
 {
     finishing *self = state;
     nk_parts_clear(&self->parts);
+    nk_free(self->completed_from);
     nk_ask_clear(&self->completion);
     nk_ask_clear(&self->ask);
     nk_error_free(self->obstacle);

@@ -50,20 +50,27 @@ bool nk_parts_any_acknowledged(const nk_parts *parts)
 nk_span nk_parts_span(const nk_parts *parts, size_t index, nk_bytes *bytes)
 {
     uint64_t offset = index * parts->part_size;
-    return (nk_span){bytes, offset, NK_MIN(parts->part_size, parts->size - offset)};
+    return (nk_span){bytes, offset, NK_MIN(parts->part_size, parts->size - offset),
+                     parts->checksum};
 }
 
 bool nk_parts_digest(const nk_parts *parts, char digest[NK_DIGEST_SIZE])
 {
-    nk_sha256 *digests = nk_alloc(parts->count * sizeof *digests);
-    if (!digests)
+    size_t each = nk_checksum_size(parts->checksum);
+    char *sums = nk_alloc(parts->count * each);
+    if (!sums)
         return false;
     for (size_t i = 0; i < parts->count; i++)
-        digests[i] = parts->list[i].digest;
-    char *hex = stpcpy(digest, NK_DIGEST_PREFIX);
-    bool hashed = nk_sha256_hex(digests, parts->count * sizeof *digests, hex);
-    nk_free(digests);
+        memcpy(sums + i * each, parts->list[i].digest.bytes, each);
+    char *hex = stpcpy(stpcpy(digest, nk_checksum_name(parts->checksum)), "-parts:");
+    bool hashed = nk_sha256_hex(sums, parts->count * each, hex);
+    nk_free(sums);
     return hashed;
+}
+
+nk_checksum nk_digest_checksum(const char *digest)
+{
+    return nk_checksum_named(digest, "-parts:");
 }
 
 bool nk_parts_take(nk_parts *parts, size_t *index)

@@ -3,17 +3,16 @@
 
 #include "store/store.h"
 
-#define NK_DIGEST_PREFIX "sha256-parts:"
-
 enum {
     NK_MAX_PARTS = 10000,
     NK_MAX_LANES = 256,
-    NK_DIGEST_SIZE = sizeof NK_DIGEST_PREFIX - 1 + NK_SHA256_HEX_SIZE,
+    NK_DIGEST_SIZE = sizeof "sha256-parts:" - 1 + NK_SHA256_HEX_SIZE,
 };
 
 typedef struct nk_parts {
     uint64_t size, part_size;
     size_t count, taken;
+    nk_checksum checksum;
     bool taking_acknowledged;
     nk_part *list;
 } nk_parts;
@@ -30,6 +29,8 @@ void nk_parts_clear(nk_parts *parts);
 bool nk_parts_any_acknowledged(const nk_parts *parts);
 nk_span nk_parts_span(const nk_parts *parts, size_t index, nk_bytes *bytes);
 bool nk_parts_digest(const nk_parts *parts, char digest[NK_DIGEST_SIZE]);
+/* What a digest is made of. Zero if this release does not know. */
+nk_checksum nk_digest_checksum(const char *digest);
 
 /* Lanes share the parts out: each takes the next one when it is free. They take either those that
  * have an ETag or, at first, those that have none. */

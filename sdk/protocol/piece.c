@@ -10,7 +10,8 @@ enum {
     MAX_IDLE_MS = 100
 };
 
-nk_error *nk_cut_source(const nk_uploader *uploader, uint64_t part_size, nk_parts *parts)
+nk_error *nk_cut_source(const nk_uploader *uploader, uint64_t part_size, nk_checksum checksum,
+                        nk_parts *parts)
 {
     const nk_content *content = &uploader->content;
     if (content->stream.consumed)
@@ -18,6 +19,7 @@ nk_error *nk_cut_source(const nk_uploader *uploader, uint64_t part_size, nk_part
                                                "cannot be read again");
     bool ready = content->is_stream ? nk_parts_init_open(parts, part_size)
                                     : nk_parts_init(parts, content->size, part_size);
+    parts->checksum = checksum;
     return ready ? NULL : nk_no_memory();
 }
 
@@ -117,7 +119,7 @@ static nk_next hand_over(nk_job *job, cutting *self)
     piece->in_buffer = NK_BYTES_INIT;
     piece->in_buffer.memory = piece->buffer;
     piece->in_buffer.shift = -(int64_t)parts->size;
-    piece->span = (nk_span){&piece->in_buffer, parts->size, self->filled};
+    piece->span = (nk_span){&piece->in_buffer, parts->size, self->filled, parts->checksum};
     piece->index = parts->count++;
     parts->size += self->filled;
     return nk_done(job);

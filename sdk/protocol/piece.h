@@ -13,7 +13,8 @@ typedef struct nk_piece {
 } nk_piece;
 
 /* Sets `parts` up for the source, which must not be a stream that has been read from. */
-nk_error *nk_cut_source(const nk_uploader *uploader, uint64_t part_size, nk_parts *parts);
+nk_error *nk_cut_source(const nk_uploader *uploader, uint64_t part_size, nk_checksum checksum,
+                        nk_parts *parts);
 /* A job that replaces `piece`, which starts zeroed, with the next one. */
 nk_job *nk_next_piece(nk_uploader *uploader, nk_parts *parts, nk_piece *piece);
 void nk_piece_clear(nk_piece *piece);

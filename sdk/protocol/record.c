@@ -2,13 +2,13 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/timestamp.h"
 #include "protocol/checkpoint.h"
 #include "protocol/names.h"
 
 #include <errno.h>
 #include <openssl/crypto.h>
 #include <string.h>
-#include <time.h>
 
 enum {
     FORMAT = 1
@@ -74,6 +74,8 @@ static nk_error *unpack(nk_record *record, const char *key)
     record->helped = helped;
     record->process = json_string_value(json_object_get(record->json, "process"));
     record->attributes = json_string_value(json_object_get(record->json, "attributes"));
+    const char *checksum = json_string_value(json_object_get(record->json, "checksum"));
+    record->checksum = checksum ? nk_checksum_named(checksum, "") : NK_CHECKSUM_SHA256;
     record->checkpoint = json_object_get(record->json, "checkpoint");
     record->state = parse_state(state);
     if (record->state == NK_ABSENT)
@@ -81,13 +83,14 @@ static nk_error *unpack(nk_record *record, const char *key)
     return nk_same(stored_key, key) ? NULL : damaged("it is another key's");
 }
 
-static bool read_part(const json_t *json, size_t index, const char **etag, nk_sha256 *digest)
+static bool read_part(const nk_record *record, size_t index, const char **etag, nk_sha256 *digest)
 {
-    const char *hex = json_string_value(json_object_get(json, "sha256"));
+    const json_t *json = json_array_get(json_object_get(record->json, "parts"), index);
+    const char *hex = json_string_value(json_object_get(json, nk_checksum_name(record->checksum)));
+    size_t digits = 2 * nk_checksum_size(record->checksum);
     *etag = json_string_value(json_object_get(json, "etag"));
     return json_integer_value(json_object_get(json, "number")) == (json_int_t)index + 1 && *etag &&
-           hex && strlen(hex) == NK_SHA256_HEX_SIZE - 1 &&
-           strspn(hex, "0123456789abcdef") == NK_SHA256_HEX_SIZE - 1 &&
+           hex && strlen(hex) == digits && strspn(hex, "0123456789abcdef") == digits &&
            OPENSSL_hexstr2buf_ex(digest->bytes, NK_SHA256_SIZE, NULL, hex, '\0');
 }
 
@@ -96,7 +99,7 @@ static bool lists_parts(const nk_record *record, uint64_t count)
     const json_t *parts = json_object_get(record->json, "parts");
     bool whole = json_array_size(parts) == count;
     for (size_t i = 0; whole && i < count; i++)
-        whole = read_part(json_array_get(parts, i), i, &(const char *){0}, &(nk_sha256){0});
+        whole = read_part(record, i, &(const char *){0}, &(nk_sha256){0});
     return whole;
 }
 
@@ -167,11 +170,11 @@ nk_error *nk_record_parse(nk_record *record, const char *text, const char *key)
 
 bool nk_record_parts(const nk_record *record, nk_parts *parts)
 {
-    const json_t *listed = json_object_get(record->json, "parts");
     bool copied = nk_parts_init(parts, (uint64_t)record->size, (uint64_t)record->part_size);
+    parts->checksum = record->checksum;
     for (size_t i = 0; copied && i < parts->count; i++) {
         const char *etag;
-        copied = read_part(json_array_get(listed, i), i, &etag, &parts->list[i].digest) &&
+        copied = read_part(record, i, &etag, &parts->list[i].digest) &&
                  nk_set_string(&parts->list[i].etag, etag);
     }
     return copied;
@@ -199,11 +202,9 @@ void nk_record_clear(nk_record *record)
 
 static json_t *timestamp(nk_millis now)
 {
-    struct tm utc;
-    char seconds[sizeof "2000-01-01T00:00:00"];
-    if (!gmtime_r(&(time_t){now / 1000}, &utc) || !strftime(seconds, sizeof seconds, "%FT%T", &utc))
-        return NULL;
-    return json_sprintf("%s.%03dZ", seconds, (int)(now % 1000));
+    char text[NK_TIME_SIZE];
+    nk_format_time(now, text);
+    return json_string(text);
 }
 
 static int add_to_text(const char *bytes, size_t length, void *text)
@@ -250,14 +251,15 @@ nk_error *nk_record_next(nk_record *next, const nk_record *current, json_t *chan
 
 json_t *nk_change_claim(const nk_claim *claim)
 {
-    return json_pack("{ss ss ss ss ss ss? sb ss? ss? so sI sI so}", "state",
+    return json_pack("{ss ss ss ss ss ss? sb ss? ss? so sI ss sI so}", "state",
                      state_words[NK_INCOMPLETE], "name", claim->name, "operation_id",
                      claim->operation_id, "upload_id", claim->upload_id, "owner", claim->owner,
                      "process", claim->process, "overwrite", claim->condition.overwrite, "if_match",
                      claim->condition.if_match, "attributes", claim->attributes, "size",
                      claim->size < 0 ? json_null() : json_integer(claim->size), "part_size",
-                     (json_int_t)claim->part_size, "lease_ms", (json_int_t)claim->lease,
-                     "checkpoint", claim->adopted ? nk_checkpoint_of(claim->adopted) : json_null());
+                     (json_int_t)claim->part_size, "checksum", nk_checksum_name(claim->checksum),
+                     "lease_ms", (json_int_t)claim->lease, "checkpoint",
+                     claim->adopted ? nk_checkpoint_of(claim->adopted) : json_null());
 }
 
 json_t *nk_change_heartbeat(const nk_parts *parts)
@@ -281,9 +283,9 @@ static json_t *list_parts(const nk_parts *parts)
     json_t *list = json_array();
     for (size_t i = 0; list && i < parts->count; i++) {
         char hex[NK_SHA256_HEX_SIZE];
-        nk_hex(parts->list[i].digest.bytes, NK_SHA256_SIZE, hex);
+        nk_hex(parts->list[i].digest.bytes, nk_checksum_size(parts->checksum), hex);
         json_t *part = json_pack("{sI ss ss}", "number", (json_int_t)i + 1, "etag",
-                                 parts->list[i].etag, "sha256", hex);
+                                 parts->list[i].etag, nk_checksum_name(parts->checksum), hex);
         if (json_array_append_new(list, part) != 0) {
             json_decref(list);
             return NULL;

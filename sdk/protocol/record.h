@@ -13,6 +13,7 @@ typedef struct nk_record {
     const char *nonce, *updated_at;
     const char *name, *operation_id, *upload_id, *owner;
     const char *process, *attributes;
+    nk_checksum checksum; /* Zero if this release does not know it. */
     json_t *checkpoint;
     nk_condition condition;
     json_int_t part_size, lease;
@@ -44,6 +45,7 @@ typedef struct nk_claim {
     const char *attributes; /* Their digest, or NULL. */
     int64_t size;           /* -1 if unknown. */
     uint64_t part_size;
+    nk_checksum checksum;
     const nk_parts *adopted; /* NULL for a fresh upload. */
     nk_duration lease;
 } nk_claim;

@@ -52,6 +52,7 @@ static nk_error *take_attributes(nk_uploader *self, const nk_store *store,
 static nk_error *take_tuning(nk_uploader *self, const nk_store *store, const nk_request *request)
 {
     self->part_size = request->part_size ? request->part_size : DEFAULT_PART_SIZE;
+    self->checksum = request->checksum ? request->checksum : NK_CHECKSUM_SHA256;
     self->keep_staging = request->keep_staging;
     self->concurrency = request->concurrency ? request->concurrency : DEFAULT_CONCURRENCY;
     self->lease = request->lease ? NK_MIN(request->lease, MAX_LEASE_MS) : DEFAULT_LEASE_MS;
@@ -65,7 +66,7 @@ static nk_error *take_tuning(nk_uploader *self, const nk_store *store, const nk_
                          self->concurrency, NK_MAX_LANES);
     if (self->lease < 0)
         return nk_errorf(NK_INVALID_OPTION, "the lease has to be longer than nothing");
-    return NULL;
+    return nk_check_checksum(self->checksum);
 }
 
 nk_error *nk_uploader_new(nk_uploader **uploader, nk_backend *backend, const nk_request *request)

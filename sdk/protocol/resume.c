@@ -24,6 +24,7 @@ bool nk_uploader_may_adopt(const nk_uploader *uploader)
            record->condition.overwrite == uploader->overwrite &&
            both_absent_or_same(record->condition.if_match, uploader->if_match) &&
            both_absent_or_same(record->attributes, uploader->attributes_digest) &&
+           record->checksum == uploader->checksum &&
            (uint64_t)record->part_size == uploader->part_size &&
            (uint64_t)record->size == uploader->content.size;
 }

@@ -30,8 +30,12 @@ static nk_next fetched(nk_job *job, void *state)
     const nk_uploader *uploader = self->shared->uploader;
     if (!self->piece.span.bytes)
         return nk_done(job);
-    nk_call call = {NK_SEND_PART, uploader->name, self->shared->upload_id,
-                    .part_number = (unsigned)self->piece.index + 1, .span = self->piece.span};
+    nk_call call = {NK_SEND_PART,
+                    uploader->name,
+                    self->shared->upload_id,
+                    .part_number = (unsigned)self->piece.index + 1,
+                    .span = self->piece.span,
+                    .checksum = self->piece.span.checksum};
     return nk_run(job, nk_ask_until_answered(&self->ask, uploader->entry.backend, call), sent);
 }
 

@@ -21,6 +21,7 @@ static void free_staging(void *resource)
 
 typedef struct creating {
     nk_staging *staging;
+    nk_checksum checksum;
     unsigned attempt;
 } creating;
 
@@ -34,7 +35,7 @@ static nk_next create(nk_job *job, void *state)
     if (!nk_set_string(&staging->operation_id, operation_id))
         return nk_fail(job, nk_no_memory());
     nk_call call = {NK_CREATE, staging->name, .operation_id = staging->operation_id,
-                    .attributes = staging->attributes};
+                    .attributes = staging->attributes, .checksum = ((creating *)state)->checksum};
     return nk_run(job, nk_ask_once(&staging->ask, staging->backend, call), created);
 }
 
@@ -55,12 +56,11 @@ static void drop_creating(void *state)
     free_staging(((creating *)state)->staging);
 }
 
-nk_job *nk_staging_create(nk_backend *backend, const char *name, const char *attributes,
-                          unsigned attempt)
+nk_job *nk_staging_create(nk_backend *backend, nk_call call, unsigned attempt)
 {
-    creating self = {nk_alloc(sizeof(nk_staging)), attempt};
-    if (!self.staging || !nk_set_string(&self.staging->name, name) ||
-        !nk_set_string(&self.staging->attributes, attributes)) {
+    creating self = {nk_alloc(sizeof(nk_staging)), call.checksum, attempt};
+    if (!self.staging || !nk_set_string(&self.staging->name, call.name) ||
+        !nk_set_string(&self.staging->attributes, call.attributes)) {
         free_staging(self.staging);
         return NULL;
     }

@@ -17,8 +17,7 @@ typedef struct nk_staging {
 } nk_staging;
 
 /* One attempt at Create, fit to be abandoned. Its value is an nk_staging. */
-nk_job *nk_staging_create(nk_backend *backend, const char *name, const char *attributes,
-                          unsigned attempt);
+nk_job *nk_staging_create(nk_backend *backend, nk_call call, unsigned attempt);
 /* The upload that a record names. NULL if memory ran out. */
 nk_staging *nk_staging_adopt(const nk_entry *entry);
 /* Gives the claim up, and then aborts. */

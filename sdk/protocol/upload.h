@@ -19,6 +19,7 @@ typedef struct nk_uploader {
     uint64_t part_size;
     unsigned concurrency;
     nk_duration lease;
+    nk_checksum checksum;
     bool keep_staging;
     nk_content content;
     nk_listener *listener;
@@ -65,6 +66,8 @@ static inline void nk_uploader_progress(const nk_uploader *uploader, nk_phase ph
     uploader->listener->progress(uploader->listener, phase, done, uploader->content.size);
 }
 
+/* Why the request's condition is false, given what HEAD found. */
+nk_error *nk_uploader_false_condition(const nk_uploader *uploader, const nk_reply *head);
 /* Whether this call's decide was stored. */
 bool nk_uploader_decided(const nk_uploader *uploader);
 /* Whether sending parts again could cure the error of a commit. */

@@ -13,6 +13,20 @@ bool nk_uploader_decided(const nk_uploader *uploader)
     return record->digest && nk_same(record->owner, uploader->owner);
 }
 
+nk_error *nk_uploader_false_condition(const nk_uploader *uploader, const nk_reply *head)
+{
+    const char *store = uploader->entry.backend->store->label;
+    if (!uploader->if_match)
+        return nk_errorf(NK_DESTINATION_EXISTS, "\"%s\" already exists in %s", uploader->name,
+                         store);
+    if (head->answer == NK_MISSING)
+        return nk_errorf(NK_PRECONDITION_FAILED,
+                         "\"%s\" does not exist in %s, so it cannot match %s", uploader->name,
+                         store, uploader->if_match);
+    return nk_errorf(NK_PRECONDITION_FAILED, "\"%s\" in %s has the ETag %s, not %s", uploader->name,
+                     store, head->etag, uploader->if_match);
+}
+
 static nk_error *give_receipt(const nk_uploader *self, nk_receipt **receipt)
 {
     *receipt = nk_entry_receipt(&self->entry, !nk_uploader_decided(self));

@@ -24,7 +24,7 @@ typedef enum nk_verb {
     NK_COMPLETE,
     /* name, upload_id. NK_MISSING if the upload was gone already. */
     NK_ABORT,
-    /* name, and upload_id and operation_id if any -> etag, version_id, ours. NK_MISSING. */
+    /* name, and upload_id and operation_id if any -> etag, version_id, ours, stamp. NK_MISSING. */
     NK_HEAD,
     /* name, upload_id, operation_id -> etag, version_id. Looks for proof that the upload was
      * published, though the name now holds something else. NK_MISSING if there is none. */
@@ -34,6 +34,9 @@ typedef enum nk_verb {
     /* name, upload_id, part_count -> part_etags. NK_MISSING if the upload is gone. Only for a store
      * that resumes. */
     NK_PART_ETAGS,
+    /* name, span, digest, condition (never overwrite), attributes, stamp -> etag, version_id.
+     * NK_CONDITION_FAILED. Only for a store that can `describe`. */
+    NK_PUT,
 } nk_verb;
 
 typedef enum nk_answer {
@@ -69,7 +72,7 @@ typedef struct nk_reply {
     nk_answer answer;
     nk_fate fate;
     nk_error *error; /* With NK_TRANSIENT and NK_REFUSED. */
-    char *etag, *version_id, *upload_id, *body;
+    char *etag, *version_id, *upload_id, *body, *stamp;
     char **part_etags; /* One for each of `part_count`, NULL where the store has no such part. */
     size_t part_count;
     nk_sha256 digest;
@@ -89,6 +92,9 @@ typedef struct nk_call {
     const nk_part *parts;
     size_t part_count;
     const char *attributes; /* From the store's `describe`, or NULL. */
+    nk_checksum checksum;   /* Of the parts or the span, for every verb that stages or publishes. */
+    const nk_sha256 *digest; /* Of the span. */
+    const char *stamp;       /* One line of ASCII to keep with the object. */
     nk_reply reply;
 } nk_call;
 

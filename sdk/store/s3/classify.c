@@ -74,6 +74,7 @@ static const struct {
     {"InvalidPart", &bad_part, NK_S3_NAMES_PARTS},
     {"XAmzContentSHA256Mismatch", &changed, NK_S3_SENDS_SPAN},
     {"XAmzContentSHA256Mismatch", &garbled, 0},
+    {"XAmzContentChecksumMismatch", &changed, NK_S3_SENDS_SPAN},
     {"BadDigest", &changed, NK_S3_SENDS_SPAN},
     {"BadDigest", &garbled, 0},
     {"IncompleteBody", &garbled, 0},

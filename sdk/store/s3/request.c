@@ -74,6 +74,20 @@ static void compose(nk_s3_request *request)
         nk_sigv4_add_header(head, "content-type", action->content_type);
 }
 
+/* The signature covers the span either by its SHA-256 or by the header with its CRC. */
+static void describe_span(nk_s3_request *request)
+{
+    nk_sigv4_request *head = &request->head;
+    if (request->call->checksum != NK_CHECKSUM_CRC32C) {
+        nk_hex(request->digest.bytes, NK_SHA256_SIZE, head->payload_hash);
+        return;
+    }
+    char crc[NK_CRC_BASE64_SIZE];
+    nk_base64(request->digest.bytes, nk_checksum_size(NK_CHECKSUM_CRC32C), crc);
+    nk_sigv4_add_header(head, "x-amz-checksum-crc32c", crc);
+    snprintf(head->payload_hash, sizeof head->payload_hash, "UNSIGNED-PAYLOAD");
+}
+
 static bool attach_body(nk_s3_request *request)
 {
     nk_exchange *exchange = &request->exchange;
@@ -82,7 +96,7 @@ static bool attach_body(nk_s3_request *request)
         exchange->span = request->call->span;
         exchange->linger = PART_LINGER_MS;
         request->call->reply.digest = request->digest;
-        nk_hex(request->digest.bytes, NK_SHA256_SIZE, hash);
+        describe_span(request);
     } else {
         const char *text = nk_text_string(&request->body);
         exchange->text = request->action->content_type ? text : NULL;
@@ -149,10 +163,16 @@ static nk_error *hash_with_md5(nk_job *job, nk_s3_request *request)
 static nk_error *hash_span(nk_job *job, void *state)
 {
     nk_s3_request *request = state;
+    const nk_call *call = request->call;
     request->hashed = true;
-    if (request->wants_md5)
-        return hash_with_md5(job, request);
-    return nk_span_hash(request->call->span, nk_stop_flag(job), NULL, NULL, &request->digest);
+    nk_error *error = request->wants_md5 ? hash_with_md5(job, request)
+                                         : nk_span_hash(call->span, nk_stop_flag(job), NULL, NULL,
+                                                        &request->digest);
+    if (!error && call->digest &&
+        memcmp(call->digest, &request->digest, sizeof request->digest) != 0)
+        return nk_errorf(NK_SOURCE_CHANGED, "%s changed while it was read",
+                         call->span.bytes->label);
+    return error;
 }
 
 static void forget_sending(nk_s3_request *request)
@@ -177,6 +197,10 @@ static nk_next start(nk_job *job, void *state)
     nk_s3_request *request = state;
     request->wants_md5 =
         nk_s3_has_traits(request, NK_S3_WRITES_CONTENT) && request->store->md5 != NK_MD5_NEEDLESS;
+    if (request->call->digest) {
+        request->digest = *request->call->digest;
+        request->hashed = true;
+    }
     bool has_digests = request->hashed && (request->md5[0] || !request->wants_md5);
     if (nk_s3_has_traits(request, NK_S3_SENDS_SPAN) && !has_digests)
         return nk_work(job, hash_span, get_credentials);

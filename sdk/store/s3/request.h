@@ -60,7 +60,8 @@ typedef struct nk_s3_complaint {
 } nk_s3_complaint;
 
 enum {
-    NK_S3_MAX_PARAMETERS = 5
+    NK_S3_MAX_PARAMETERS = 5,
+    NK_CRC_BASE64_SIZE = sizeof "AAAAAA==",
 };
 
 struct nk_s3_request {

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #define OPERATION_HEADER "x-amz-meta-nk-op"
+#define STAMP_HEADER "x-amz-meta-nk-put"
 
 static nk_reply *reply_of(const nk_s3_request *request)
 {
@@ -92,15 +93,36 @@ static void compose_swap(nk_s3_request *request)
     nk_text_add(&request->body, request->call->body);
 }
 
-static void compose_create(nk_s3_request *request)
+static void add_attributes(nk_s3_request *request)
 {
-    nk_sigv4_add_query(&request->head, "uploads", "");
-    nk_sigv4_add_header(&request->head, OPERATION_HEADER, request->call->operation_id);
     nk_s3_add_attributes(&request->head, request->call->attributes);
     /* This spares the first parts a refusal. */
     if (nk_sigv4_header(&request->head, "x-amz-object-lock-mode") ||
         nk_sigv4_header(&request->head, "x-amz-object-lock-legal-hold"))
         request->store->md5 = NK_MD5_DEMANDED;
+}
+
+static void compose_put(nk_s3_request *request)
+{
+    nk_sigv4_add_header(&request->head, STAMP_HEADER, request->call->stamp);
+    add_attributes(request);
+}
+
+static nk_answer accept_put(nk_s3_request *request)
+{
+    nk_answer answer = accept_etag(request);
+    if (answer == NK_OK)
+        keep_version(request);
+    return answer;
+}
+
+static void compose_create(nk_s3_request *request)
+{
+    nk_sigv4_add_query(&request->head, "uploads", "");
+    nk_sigv4_add_header(&request->head, OPERATION_HEADER, request->call->operation_id);
+    if (request->call->checksum == NK_CHECKSUM_CRC32C)
+        nk_sigv4_add_header(&request->head, "x-amz-checksum-algorithm", "CRC32C");
+    add_attributes(request);
 }
 
 static nk_answer accept_create(nk_s3_request *request)
@@ -141,7 +163,13 @@ static void compose_complete(nk_s3_request *request)
     for (size_t i = 0; i < call->part_count; i++) {
         nk_text_addf(body, "<Part><PartNumber>%zu</PartNumber><ETag>\"", i + 1);
         nk_text_add_xml(body, call->parts[i].etag);
-        nk_text_add(body, "\"</ETag></Part>");
+        nk_text_add(body, "\"</ETag>");
+        if (call->checksum == NK_CHECKSUM_CRC32C) {
+            char crc[NK_CRC_BASE64_SIZE];
+            nk_base64(call->parts[i].digest.bytes, nk_checksum_size(call->checksum), crc);
+            nk_text_addf(body, "<ChecksumCRC32C>%s</ChecksumCRC32C>", crc);
+        }
+        nk_text_add(body, "</Part>");
     }
     nk_text_add(body, "</CompleteMultipartUpload>");
 }
@@ -166,6 +194,9 @@ nk_answer nk_s3_accept_head(nk_s3_request *request)
     if (accept_etag(request) != NK_OK)
         return NK_TRANSIENT;
     keep_version(request);
+    const char *stamp = header(request, STAMP_HEADER);
+    if (stamp)
+        keep(request, &reply_of(request)->stamp, stamp, strlen(stamp));
     reply_of(request)->ours =
         nk_same(header(request, OPERATION_HEADER), request->call->operation_id);
     return NK_OK;
@@ -218,6 +249,14 @@ static const nk_s3_action actions[] = {
                   .doing = "abort the upload of",
                   .permission = "s3:AbortMultipartUpload",
                   .accept = accept_abort},
+    [NK_PUT] = {.method = "PUT",
+                .content_type = "application/octet-stream",
+                .traits =
+                    NK_S3_CONDITIONAL | NK_S3_SENDS_SPAN | NK_S3_WRITES_CONTENT | NK_S3_ENCRYPTED,
+                .doing = "write",
+                .permission = "s3:PutObject, with s3:GetObject for If-Match",
+                .compose = compose_put,
+                .accept = accept_put},
     [NK_HEAD] = {.method = "HEAD",
                  .traits = NK_S3_READS_OBJECT | NK_S3_ENCRYPTED,
                  .doing = "look at",

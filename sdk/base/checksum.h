@@ -1,0 +1,30 @@
+/* The checksums that a part can have, behind one interface. */
+#pragma once
+
+#include "base/hash.h"
+#include <nk/nk.h>
+
+#include <openssl/evp.h>
+
+/* Everywhere here, zero stands for SHA-256. A checksum is held in an nk_sha256, big-endian and
+ * followed by zeros. */
+
+size_t nk_checksum_size(nk_checksum kind);
+/* "sha256" or "crc32c". */
+const char *nk_checksum_name(nk_checksum kind);
+/* The kind whose name `text` begins with, up to `end`. Zero if there is none. */
+nk_checksum nk_checksum_named(const char *text, const char *end);
+/* An error for a kind that does not exist, or that this build cannot compute. */
+nk_error *nk_check_checksum(nk_checksum kind);
+
+typedef struct nk_summer {
+    EVP_MD_CTX *sha256; /* NULL for CRC32C. */
+    uint32_t crc;
+} nk_summer;
+
+/* Call nk_summer_clear whatever the result. */
+nk_error *nk_summer_start(nk_summer *summer, nk_checksum kind);
+/* These two fail for lack of memory. `length` is less than 2 GiB. */
+bool nk_summer_add(nk_summer *summer, const void *bytes, size_t length);
+bool nk_summer_finish(nk_summer *summer, nk_sha256 *sum);
+void nk_summer_clear(nk_summer *summer);

@@ -1,0 +1,197 @@
+/* Uploading a directory: one operation for each file, a few at a time. */
+#include "output.h"
+#include "signals.h"
+#include "upload.h"
+#include "walk.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+enum {
+    DEFAULT_CONCURRENCY = 8,
+    MAX_CONCURRENCY = 256,
+    DEFAULT_PART_SIZE = 8 * 1024 * 1024,
+};
+
+typedef struct shipment {
+    nk_op *op;
+    char *key, *name;
+    unsigned lanes;
+} shipment;
+
+typedef struct batch {
+    walker base;
+    nk_client *client;
+    const arguments *given;
+    unsigned concurrency, lanes_in_use;
+    shipment shipments[MAX_CONCURRENCY];
+    int64_t began;
+    size_t files;
+    int exit_code, signal;
+} batch;
+
+static int64_t now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (int64_t)time.tv_sec * 1000 + time.tv_nsec / 1000000;
+}
+
+/* The codes rise with the gravity of what they say. */
+static void count_result(batch *self, int exit_code)
+{
+    self->files++;
+    if (exit_code > self->exit_code)
+        self->exit_code = exit_code;
+}
+
+static void clear_shipment(shipment *item)
+{
+    nk_op_release(item->op);
+    free(item->key);
+    free(item->name);
+    *item = (shipment){0};
+}
+
+static void report(batch *self, shipment *item, nk_error *error, nk_receipt *receipt)
+{
+    count_result(self,
+                 error ? print_error_of(item->key, item->name, error) : print_receipt(receipt));
+    nk_error_free(error);
+    nk_receipt_free(receipt);
+    clear_shipment(item);
+}
+
+static void cancel_all(batch *self)
+{
+    for (unsigned i = 0; i < self->concurrency; i++)
+        nk_op_cancel(self->shipments[i].op);
+}
+
+static void await_results(batch *self)
+{
+    int signal = signals_wait(nk_client_fd(self->client));
+    if (signal && !self->signal) {
+        self->signal = signal;
+        cancel_all(self);
+    }
+    for (nk_op *op; (op = nk_client_next(self->client));) {
+        shipment *item = nk_op_user_data(op);
+        nk_receipt *receipt;
+        nk_error *error = nk_op_result(op, &receipt);
+        self->lanes_in_use -= item->lanes;
+        report(self, item, error, receipt);
+    }
+}
+
+static char *join(const char *prefix, const char *relative)
+{
+    size_t length = prefix ? strlen(prefix) : 0;
+    while (length > 0 && prefix[length - 1] == '/')
+        length--;
+    char *joined;
+    if (asprintf(&joined, "%.*s%s%s", (int)length, length ? prefix : "", length ? "/" : "",
+                 relative) < 0)
+        return NULL;
+    return joined;
+}
+
+static shipment *new_shipment(batch *self, const char *relative)
+{
+    shipment *item = self->shipments;
+    while (item->op)
+        item++;
+    /* The key's prefix is kept to the letter, or two keys would become one. */
+    if (asprintf(&item->key, "%s/%s", self->given->key, relative) < 0)
+        item->key = NULL;
+    item->name = join(self->given->name, relative);
+    if (item->key && item->name)
+        return item;
+    print_note("out of memory at %s", relative);
+    count_result(self, EXIT_UNAVAILABLE);
+    clear_shipment(item);
+    return NULL;
+}
+
+static unsigned lanes_for(const batch *self, off_t size)
+{
+    uint64_t part_size = self->given->part_size ? self->given->part_size : DEFAULT_PART_SIZE;
+    uint64_t parts = self->given->no_ledger || size <= 0 ? 1 : ((uint64_t)size - 1) / part_size + 1;
+    return parts < self->concurrency ? (unsigned)parts : self->concurrency;
+}
+
+static nk_duration time_left(const batch *self)
+{
+    nk_duration left = self->given->deadline - (now() - self->began);
+    return self->given->deadline == 0 ? 0 : left > 0 ? left : NK_NO_TIME;
+}
+
+static bool make_room(batch *self, unsigned lanes)
+{
+    while (self->lanes_in_use + lanes > self->concurrency && !self->signal)
+        await_results(self);
+    return !self->signal;
+}
+
+static bool ship_file(walker *base, const char *path, const char *relative, off_t size)
+{
+    batch *self = (batch *)base;
+    unsigned lanes = lanes_for(self, size);
+    shipment *item = make_room(self, lanes) ? new_shipment(self, relative) : NULL;
+    if (!item)
+        return !self->signal;
+    arguments file = *self->given;
+    file.key = item->key;
+    file.name = item->name;
+    file.deadline = time_left(self);
+    nk_error *error = start_upload(self->client, &file, nk_file(path), item, &item->op);
+    if (error) {
+        report(self, item, error, NULL);
+    } else {
+        item->lanes = lanes;
+        self->lanes_in_use += lanes;
+    }
+    return true;
+}
+
+static bool report_fault(walker *base, const char *path, const char *relative, int errno_value)
+{
+    batch *self = (batch *)base;
+    shipment *item = make_room(self, 1) ? new_shipment(self, relative) : NULL;
+    if (!item)
+        return !self->signal;
+    const char *cause = errno_value == EINVAL ? "it is the store itself" : strerror(errno_value);
+    count_result(self, print_unreadable(item->key, item->name, path, cause));
+    clear_shipment(item);
+    return true;
+}
+
+int upload_directory(nk_client *client, const arguments *given, int *signal)
+{
+    batch self = {
+        .base = {ship_file, .visit_fault = report_fault},
+        .client = client,
+        .given = given,
+        .concurrency = given->concurrency ? given->concurrency : DEFAULT_CONCURRENCY,
+        .began = now(),
+    };
+    if (self.concurrency > MAX_CONCURRENCY) {
+        usage_error("the concurrency is %u, and the limit is %d", self.concurrency,
+                    MAX_CONCURRENCY);
+        return EXIT_INVALID_REQUEST;
+    }
+    /* A store inside the directory would be uploaded into itself without end. */
+    stat(given->store, &self.base.skipped[0]);
+    if (given->ledger)
+        stat(given->ledger, &self.base.skipped[1]);
+    walk(&self.base, given->operand);
+    while (self.lanes_in_use > 0)
+        await_results(&self);
+
+    if (self.files == 0 && !self.signal)
+        print_note("%s holds no files", given->operand);
+    *signal = self.signal;
+    return self.signal && self.exit_code < EXIT_UNAVAILABLE ? EXIT_UNAVAILABLE : self.exit_code;
+}

@@ -1,0 +1,9 @@
+/* What the upload of one file shares with that of a directory. */
+#pragma once
+
+#include "arguments.h"
+
+nk_error *start_upload(nk_client *client, const arguments *given, nk_source source, void *user_data,
+                       nk_op **op);
+/* Returns the gravest exit code. `*signal` is the signal that stopped it, if one did. */
+int upload_directory(nk_client *client, const arguments *given, int *signal);
