@@ -96,6 +96,11 @@ static size_t note_header(char *line, size_t size, size_t count, void *context)
     transfer *self = context;
     long status = 0;
     curl_easy_getinfo(self->exchange->easy, CURLINFO_RESPONSE_CODE, &status);
+    /* A server that refuses a body may close the connection without saying so, as MinIO does. The
+     * next request would be lost on it, and left in doubt. libcurl reads this as the transfer ends.
+     */
+    if (status >= 400 && (self->exchange->text || self->exchange->span.bytes))
+        curl_easy_setopt(self->exchange->easy, CURLOPT_FORBID_REUSE, 1L);
     self->headers_ended |= status >= 200 && (line[0] == '\r' || line[0] == '\n');
     return size * count;
 }
