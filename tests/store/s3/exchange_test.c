@@ -1,4 +1,4 @@
-/* A connection that stalls, and one that is only slow. */
+/* When a connection is given up. */
 #include "check.h"
 #include "environment.h"
 
@@ -7,6 +7,7 @@
 #include "runtime/root.h"
 
 #include <netinet/in.h>
+#include <poll.h>
 #include <semaphore.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -42,7 +43,7 @@ static int connect_exchange(void **state)
     static trial self;
     self = (trial){.begin.run = begin,
                    .listener = socket(AF_INET, SOCK_STREAM, 0),
-                   .exchange = {.method = "GET", .stall_limit = STALL_LIMIT_MS}};
+                   .exchange = {.method = "PUT", .text = "", .stall_limit = STALL_LIMIT_MS}};
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
     socklen_t size = sizeof address;
     if (reset_environment(state) || bind(self.listener, (struct sockaddr *)&address, size) ||
@@ -86,6 +87,14 @@ static void a_trickle_may_outlast_the_limit(void **state)
     assert_int_equal(self->exchange.delivery, NK_HTTP_ANSWERED);
 }
 
+static void a_connection_is_not_kept_after_a_refused_body(void **state)
+{
+    trial *self = *state;
+    dprintf(self->connection, "HTTP/1.1 412 x\r\nContent-Length: 0\r\n\r\n");
+    sem_wait(&self->ended);
+    assert_int_equal(poll(&(struct pollfd){self->connection, POLLRDHUP, 0}, 1, 60 * 1000), 1);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, connect_exchange, disconnect)
 
 int main(void)
@@ -93,6 +102,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(silence_ends_in_doubt),
         TEST(a_trickle_may_outlast_the_limit),
+        TEST(a_connection_is_not_kept_after_a_refused_body),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
