@@ -118,10 +118,10 @@ static void files_are_read_as_people_save_them(void **state)
         "[default]\na = 1\n b = 2",
         "[default]\na = 1\n  # b = 3\nb = 2 ; two",
         "[profile x]\nc = 3\n [default]\n\ta\t=\t1\n\n\tb=2",
+        "[default]\na = \"1\"\nb = '2' # two",
         "[Default]\nA = 1\nB = 2",
         "[PROFILE  default]\na = 1\nb = 2",
-        "[default]\na\xC2\xA0=\xC2\xA0"
-        "1\xC2\xA0\nb = 2",
+        "[default]\na\u00A0=\u00A01\u00A0\nb = 2",
     };
     for (size_t i = 0; i < NK_COUNT(files); i++) {
         nk_profiles read = {0};
@@ -132,6 +132,14 @@ static void files_are_read_as_people_save_them(void **state)
         assert_string_equal(nk_property(profile, "b"), "2");
         nk_profiles_clear(&read);
     }
+}
+
+static void a_command_keeps_its_quotes(void **state)
+{
+    nk_profiles read = {0};
+    assert_null(parse(&read, NK_CONFIG_FILE, "[default]\ncredential_process = \"a b\""));
+    assert_string_equal(nk_property(nk_profile(&read, "default"), "credential_process"), "\"a b\"");
+    nk_profiles_clear(&read);
 }
 
 static void utf_16_is_named(void **state)
@@ -150,6 +158,7 @@ int main(void)
         cmocka_unit_test(the_common_parser_cases_pass),
         cmocka_unit_test(the_common_location_cases_for_linux_pass),
         cmocka_unit_test(files_are_read_as_people_save_them),
+        cmocka_unit_test(a_command_keeps_its_quotes),
         cmocka_unit_test(utf_16_is_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

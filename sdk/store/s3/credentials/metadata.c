@@ -53,7 +53,7 @@ static nk_next take_credentials(nk_job *job, void *state)
 /* The agents of ECS and of EKS Pod Identity. */
 static bool is_container_agent(const nk_endpoint *endpoint)
 {
-    static const char *const agents[] = {"::ffff:" ECS_ADDRESS, "::ffff:169.254.170.23",
+    static const char *const agents[] = {("::ffff:" ECS_ADDRESS), "::ffff:169.254.170.23",
                                          "fd00:ec2::23"};
     struct in6_addr address, agent;
     for (size_t i = 0; i < NK_COUNT(agents); i++)

@@ -63,6 +63,16 @@ static void cut_comment(char *line)
     }
 }
 
+/* Quotes around a value are a shell's habit, and no part of a key or a region. */
+static char *unquote(char *value)
+{
+    char *end = *value == '"' || *value == '\'' ? strchr(value + 1, *value) : NULL;
+    if (!end || end[1])
+        return value;
+    *end = '\0';
+    return value + 1;
+}
+
 static bool is_name(const char *text)
 {
     return *text && nk_consists_of(text, NAME_CHARACTERS);
@@ -130,11 +140,13 @@ static const char *read_property(parser *self, char *line, size_t indent)
     if (fault)
         return fault;
     char *name = trim(strsep(&line, "="));
-    const char *value = trim(line);
+    char *value = trim(line);
     nk_make_lowercase(name);
     self->property = name;
     self->indent = indent;
     self->nests = !*value;
+    if (!nk_same(name, "credential_process"))
+        value = unquote(value);
     if (self->section && is_name(name))
         self->no_memory |= !nk_json_set_secret(self->section, name, value);
     return NULL;
