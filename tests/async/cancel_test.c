@@ -101,9 +101,7 @@ static void the_key_is_given_up_before_the_parts_are_aborted(const fixture *stor
 
 static void a_cleanup_that_fails_is_told_to_on_error_alone(const fixture *store)
 {
-    proxy *proxy = proxy_start(store);
-    proxy_on(proxy, STEP_ABORT, EVERY,
-             (fault){PLAY_REPLY, .reply = canned_error(403, "AccessDenied")});
+    proxy *proxy = proxy_that_denies_aborts(store);
     host *host = open_host(through(proxy));
     nk_op *op = stage(host, SMALL_UPLOAD());
     await_staged(op);

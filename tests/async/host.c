@@ -195,6 +195,15 @@ nk_op *start_held(host *host, proxy *proxy, step step, fault_kind hold, const nk
     return op;
 }
 
+proxy *proxy_that_denies_aborts(const fixture *store)
+{
+    /* Made first, so that it outlasts the proxy's threads. */
+    const char *denial = canned_error(403, "AccessDenied");
+    proxy *proxy = proxy_start(store);
+    proxy_on(proxy, STEP_ABORT, EVERY, (fault){PLAY_REPLY, .reply = denial});
+    return proxy;
+}
+
 void assert_found_by_key(const fixture *store)
 {
     assert_state(store, KEY, "committed");

@@ -56,6 +56,7 @@ void catch_up(host *host);
 
 /* Starts an upload, and returns once the proxy keeps that request, or its reply, back. */
 nk_op *start_held(host *host, proxy *proxy, step step, fault_kind hold, const nk_request *request);
+proxy *proxy_that_denies_aborts(const fixture *store);
 /* A client that knows nothing but KEY finds the receipt of CONTENT. */
 void assert_found_by_key(const fixture *store);
 /* KEY is in `state`, with no object and no parts, and another client can then publish under it. */

@@ -123,9 +123,7 @@ static void an_expired_drain_after_the_boundary_still_exits_76(const fixture *st
 
 static void a_cleanup_that_fails_after_a_signal_exits_70(const fixture *store)
 {
-    proxy *proxy = proxy_start(store);
-    proxy_on(proxy, STEP_ABORT, EVERY,
-             (fault){PLAY_REPLY, .reply = canned_error(403, "AccessDenied")});
+    proxy *proxy = proxy_that_denies_aborts(store);
     process *command = interrupt_at(proxy, STEP_HEAD, SIGINT, NULL);
     assert_cancelled(command, 70);
     assert_contains(process_errors(command), "AccessDenied");
