@@ -272,7 +272,6 @@ static void a_release_before_it_ever_ran_touches_nothing(const fixture *store)
 
 static void stage_and_leave_the_scope(nk_client *client, witness *witness)
 {
-    NK_AUTO nk_op *never_started = NULL;
     NK_AUTO nk_op *op = NULL;
     assert_ok(nk_upload_stage(client, SMALL_UPLOAD(WATCHED_BY(witness)), &op));
     await_staged(op);
