@@ -63,33 +63,54 @@ static void no_commit_gets_past_it(const fixture *store)
     assert_int_equal(store_count_versions(store, NAME), 0);
 }
 
-typedef struct late_commit {
-    nk_op *op;
-    nk_error *error;
-} late_commit;
+/* A job that commits an upload a given number of the client's turns after it has panicked. */
+typedef struct latecomer {
+    witness witness;
+    unsigned turns;
+} latecomer;
 
-static late_commit *during_panic;
-
-static void commit_in_the_hook(const char *message)
+static nk_next commit_in_turn(nk_job *job, void *state)
 {
-    during_panic->error = nk_op_commit(during_panic->op);
+    latecomer *self = state;
+    if (self->turns-- == 0) {
+        commit_own_operation(&self->witness);
+        return nk_done(job);
+    }
+    nk_wake(job);
+    return nk_sleep(job, NK_FOREVER, commit_in_turn);
 }
 
-/* The hook runs after the panic is heard of, and before the operation has its result. */
-static void a_commit_just_after_it_does_nothing(const fixture *store)
+static nk_next await_panic(nk_job *job, void *state)
 {
-    hear_panics();
-    nk_set_panic_hook(commit_in_the_hook);
-    host *host = open_host(store);
-    during_panic = host_memory(host, sizeof *during_panic);
-    witness *witness = panicking_at(host, NK_PHASE_STAGED);
-    freeze(host);
-    during_panic->op = stage(host, SMALL_UPLOAD(WATCHED_BY(witness)));
-    thaw(host);
-    await_error(during_panic->op, NK_UNAVAILABLE, "poisoned");
-    assert_ok(close_host(host));
-    assert_ok(during_panic->error);
-    assert_state(store, KEY, "staging");
+    ((latecomer *)state)->witness.context = job;
+    return nk_sleep(job, NK_FOREVER, commit_in_turn);
+}
+
+static void wake_latecomer(witness *self)
+{
+    nk_wake(self->context);
+}
+
+/* Some of these commits come when the step that held the upload is gone, and its result is not yet
+ * there. AddressSanitizer sees it if they touch that step. */
+static void a_commit_while_it_unwinds_does_nothing(const fixture *store)
+{
+    for (unsigned turns = 0; turns < 24; turns++) {
+        host *host = open_host(store);
+        latecomer *self = host_memory(host, sizeof *self);
+        *self = (latecomer){
+            {.phase = NK_PHASE_STAGED, .act = wake_latecomer, .directive = NK_PANIC}, turns};
+        nk_request *request = SMALL_UPLOAD(WATCHED_BY(&self->witness));
+        request->key = text("key-%u", turns);
+        nk_op *committer = start_job(host, nk_job_new(await_panic, self), NULL);
+        freeze(host);
+        self->witness.op = stage(host, request);
+        thaw(host);
+        await_cleanup(committer);
+        await_error(self->witness.op, NK_UNAVAILABLE, "poisoned");
+        assert_ok(close_host(host));
+        assert_state(store, request->key, "staging");
+    }
     assert_int_equal(store_count_versions(store, NAME), 0);
 }
 
@@ -111,7 +132,7 @@ int main(int argc, char **argv)
         ON_BOTH(it_poisons_its_own_operation_alone),
         ON_BOTH(it_leaves_its_key_and_parts_to_the_lease),
         ON_BOTH(no_commit_gets_past_it),
-        ON_BOTH(a_commit_just_after_it_does_nothing),
+        ON_DIRECTORY(a_commit_while_it_unwinds_does_nothing),
         ON_BOTH(after_the_boundary_it_leaves_the_commit_to_a_reconcile),
     };
     return RUN_TESTS(tests, argv);
