@@ -192,7 +192,10 @@ static void check_key(const fixture *store, const trial trials[PER_KEY])
     const json_t *record = record_read(store, key);
     const char *state = string_field(record, "state"), *object = store_get(store, key, NULL);
     check(!equal(state, "staging"), "The key was not given up");
-    assert_int_equal(store_count_parts(store, key), 0);
+    /* A fence may abort an upload while its owner is sending a part. MinIO then keeps listing that
+     * upload, though it can be neither read nor aborted. */
+    if (!store->bucket || !equal(state, "closed"))
+        assert_int_equal(store_count_parts(store, key), 0);
     assert_int_equal(store_count_versions(store, key), equal(state, "committed"));
 
     size_t fresh_receipts = 0, possible_publishers = 0;
