@@ -1,0 +1,95 @@
+"""The servers. Each is empty at the start of a run, and says afterwards what it was given."""
+
+import json
+import os
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from clients import RCLONE_REMOTE
+from setting import BUILD, MINIO_PORT, PASSWORD, SCRATCH, USER, Failure
+
+CERTIFICATE, KEY = SCRATCH / "certificate.pem", SCRATCH / "key.pem"
+
+
+@dataclass
+class Visit:
+    """One run at a server. Once it ends, `tally` has the `count` and `bytes` of the objects, and
+    from the discarding server also the `requests` and the bytes `received`."""
+
+    endpoint: str
+    tally: dict[str, int] = field(default_factory=dict)
+
+    def environment(self, program: str) -> dict[str, str]:
+        """It inherits no proxy, profile or key, so that no client can reach past this server."""
+        variables = {
+            "PATH": os.environ["PATH"],
+            "HOME": str(SCRATCH),
+            "AWS_ACCESS_KEY_ID": USER,
+            "AWS_SECRET_ACCESS_KEY": PASSWORD,
+            "AWS_REGION": "us-east-1",
+            "AWS_EC2_METADATA_DISABLED": "true",
+            "AWS_ENDPOINT_URL": self.endpoint,
+            "S3_ENDPOINT_URL": self.endpoint,
+            "RCLONE_S3_ENDPOINT": self.endpoint,
+        }
+        if self.endpoint.startswith("https:"):
+            # rclone does not start with AWS_CA_BUNDLE set.
+            trust = "RCLONE_CA_CERT" if program == "rclone" else "AWS_CA_BUNDLE"
+            variables[trust] = str(CERTIFICATE)
+        return variables
+
+
+def output_of(command: list[str], environment: dict[str, str] | None = None) -> str:
+    result = subprocess.run(command, env=environment, capture_output=True, text=True)
+    if result.returncode != 0:
+        raise Failure(f"exit code {result.returncode}: {result.stderr.strip()[-2000:]}")
+    return result.stdout
+
+
+def certificate_and_key() -> list[str]:
+    if not CERTIFICATE.exists():
+        output_of(
+            ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-noenc", "-subj", "/CN=bench"]
+            + ["-addext", "subjectAltName=IP:127.0.0.1"]
+            + ["-out", str(CERTIFICATE), "-keyout", str(KEY)]
+        )
+    return [str(CERTIFICATE), str(KEY)]
+
+
+@dataclass(frozen=True)
+class Sink:
+    tls: bool = False
+    delay_ms: int = 0
+
+    @contextmanager
+    def visit(self) -> Iterator[Visit]:
+        command = [str(BUILD / "sink"), str(self.delay_ms)]
+        command += certificate_and_key() if self.tls else []
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as sink:
+            assert sink.stdout
+            scheme = "https" if self.tls else "http"
+            visit = Visit(f"{scheme}://127.0.0.1:{int(sink.stdout.readline())}")
+            yield visit
+            visit.tally = json.loads(sink.communicate()[0])
+
+
+class Minio:
+    @contextmanager
+    def visit(self) -> Iterator[Visit]:
+        visit = Visit(f"http://127.0.0.1:{MINIO_PORT}")
+
+        def rclone(*arguments: str) -> str:
+            return output_of(["rclone", *arguments, RCLONE_REMOTE], visit.environment("rclone"))
+
+        rclone("mkdir")
+        try:
+            yield visit
+            visit.tally = json.loads(rclone("size", "--json", "--exclude", ".nk/**"))
+        finally:
+            rclone("delete", "--checkers", "16")
+            os.sync()
+
+
+Server = Sink | Minio
