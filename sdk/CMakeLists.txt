@@ -1,7 +1,7 @@
 # The library's objects. Tests link these, to reach what libnk hides.
 add_library(nk_internal OBJECT
-    base/bytes.c base/checksum.c base/error.c base/hash.c base/memory.c base/options.c
-    base/process.c base/receipt.c base/text.c base/timestamp.c
+    base/bytes.c base/checksum.c base/error.c base/hash.c base/json.c base/memory.c
+    base/options.c base/process.c base/receipt.c base/text.c base/timestamp.c
     http/exchange.c http/feed.c
     store/open.c store/reply.c
     source/content.c source/stream.c

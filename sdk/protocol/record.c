@@ -1,6 +1,7 @@
 #include "protocol/record.h"
 
 #include "base/error.h"
+#include "base/json.h"
 #include "base/memory.h"
 #include "base/timestamp.h"
 #include "protocol/checkpoint.h"
@@ -24,13 +25,6 @@ static const char *const state_words[] = {
 static nk_error *damaged(const char *fault)
 {
     return nk_errorf(NK_LEDGER_DAMAGED, "it is damaged: %s", fault);
-}
-
-/* Short of memory, jansson may blame the text, or drop a byte of it and succeed. Only errno tells.
- */
-static bool ran_out_of_memory(void)
-{
-    return errno == ENOMEM;
 }
 
 static nk_state parse_state(const char *word)
@@ -69,7 +63,7 @@ static nk_error *unpack(nk_record *record, const char *key)
                        &record->lease, "size", &record->size, "digest", &record->digest,
                        "committed_at", &record->committed_at, "helped", &helped, "receipt", "etag",
                        &record->etag, "version_id", &record->version_id) != 0)
-        return ran_out_of_memory() ? nk_no_memory() : damaged(fault.text);
+        return errno == ENOMEM ? nk_no_memory() : damaged(fault.text);
     record->condition.overwrite = overwrite;
     record->helped = helped;
     record->process = json_string_value(json_object_get(record->json, "process"));
@@ -159,12 +153,9 @@ static nk_error *read_json(nk_record *record, json_t *json, const char *key)
 nk_error *nk_record_parse(nk_record *record, const char *text, const char *key)
 {
     json_error_t fault;
-    errno = 0;
-    json_t *json = json_loads(text, JSON_REJECT_DUPLICATES, &fault);
-    if (ran_out_of_memory()) {
-        json_decref(json);
+    json_t *json;
+    if (!nk_json_parse(&json, text, strlen(text), JSON_REJECT_DUPLICATES, &fault))
         return nk_no_memory();
-    }
     return json ? read_json(record, json, key) : damaged(fault.text);
 }
 

@@ -1,5 +1,6 @@
 #include "store/s3/credentials/keys.h"
 
+#include "base/json.h"
 #include "store/s3/syntax.h"
 
 const nk_key_names nk_environment_keys = {
@@ -63,7 +64,8 @@ nk_error *nk_credentials_parse(nk_credentials *credentials, const nk_text *json,
 {
     nk_credentials_clear(credentials);
     /* jansson's account of a fault would quote the text. */
-    *document = json_loadb(nk_text_string(json), json->length, 0, NULL);
+    if (!nk_json_parse(document, nk_text_string(json), json->length, 0, NULL))
+        return nk_no_memory();
     if (!json_is_object(*document))
         return nk_errorf(NK_NO_CREDENTIALS, "its answer is not a JSON object");
     return nk_credentials_read(credentials, *document, names);
