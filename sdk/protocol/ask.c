@@ -67,9 +67,18 @@ void nk_ask_clear(nk_ask *ask)
     nk_reply_clear(&ask->call.reply);
 }
 
+/* "Not now" may answer a proxy's repeat of a write, and be caused by its first copy being stored.
+ */
+static bool leaves_doubt(const nk_call *call)
+{
+    if ((call->verb == NK_SWAP || call->verb == NK_PUT) && call->reply.answer == NK_TRANSIENT)
+        return call->reply.fate != NK_NOT_SENT;
+    return call->reply.fate == NK_IN_DOUBT;
+}
+
 static void note_fate(nk_ask *ask)
 {
-    ask->in_doubt |= ask->call.reply.fate == NK_IN_DOUBT;
+    ask->in_doubt |= leaves_doubt(&ask->call);
     ask->backend->reached |= ask->call.reply.fate != NK_NOT_SENT;
     if (nk_ask_answer(ask) != NK_TRANSIENT && ask->backend->retry_debt > 0)
         ask->backend->retry_debt--;

@@ -169,8 +169,8 @@ static nk_next write_failed(nk_job *job, void *state)
 static nk_next written(nk_job *job, void *state)
 {
     nk_putter *self = state;
-    self->writing = false;
     self->in_doubt |= self->ask.in_doubt;
+    /* Even a refusal may answer a repeat of this write, so the write is open until the look. */
     if (nk_ask_answer(&self->ask) != NK_OK)
         return look(job, self);
     self->found = self->own;
@@ -183,6 +183,7 @@ static nk_next looked(nk_job *job, void *state)
 {
     nk_putter *self = state;
     const nk_reply *head = &self->ask.call.reply;
+    self->writing = false;
     if (nk_stamp_parse(&self->found, head->stamp) &&
         nk_same(self->found.key_hash, self->own.key_hash)) {
         nk_checksum kind = nk_digest_checksum(self->found.digest);
