@@ -17,7 +17,7 @@ enum {
 };
 
 static nk_step begin, admitted, source_opened, read_record, follow_record, rival_checked,
-    step_failed, refusal_checked;
+    step_failed, refusal_checked, refusal_unchecked;
 
 static nk_error *open_source(nk_job *job, void *state)
 {
@@ -141,7 +141,15 @@ static nk_next step_failed(nk_job *job, void *state)
         return nk_fail(job, error);
     /* The object in the way may be this key's own, published by a rival a moment ago. */
     self->refusal = error;
+    nk_catch(job, refusal_unchecked);
     return nk_run(job, nk_entry_read(&self->entry), refusal_checked);
+}
+
+/* The refusal may be false and is dropped, but not a cleanup that failed after it. */
+static nk_next refusal_unchecked(nk_job *job, void *state)
+{
+    nk_error *cleanup = nk_error_take_secondary(((nk_uploader *)state)->refusal);
+    return nk_fail(job, nk_error_chain(nk_take_error(job), cleanup));
 }
 
 static nk_next refusal_checked(nk_job *job, void *state)
