@@ -1,0 +1,382 @@
+/* What store.h promises, and each quirk that the simulation plays, on every store. A real store
+ * that parts from its simulated twin fails here. */
+#include "conformance/subject.h"
+
+#include <string.h>
+
+#define RECORD ".nk/keys/record"
+#define NAME "object"
+
+static const nk_condition if_free = {0}, overwriting = {.overwrite = true};
+static const nk_condition if_other = {.if_match = "00000000000000000000000000000000"};
+
+static nk_answer unless_ignored(const subject *store)
+{
+    return store->quirks->ignores_conditions ? NK_OK : NK_CONDITION_FAILED;
+}
+
+static nk_answer when_match_is_missing(const subject *store)
+{
+    return store->quirks->ignores_if_match_on_missing ? NK_OK : NK_CONDITION_FAILED;
+}
+
+/* Records */
+
+static void a_record_reads_as_it_was_written(const subject *store)
+{
+    expect(store, NK_MISSING, NK_READ, .name = RECORD);
+    const nk_reply *written = expect(store, NK_OK, NK_SWAP, RECORD, .body = "one");
+    const nk_reply *read = expect(store, NK_OK, NK_READ, .name = RECORD);
+    assert_string_equal(read->body, "one");
+    assert_string_equal(read->etag, written->etag);
+    require(!strchr(read->etag, '"') && read->age >= 0);
+}
+
+static void a_record_is_created_once(const subject *store)
+{
+    expect(store, NK_OK, NK_SWAP, RECORD, .body = "one");
+    expect(store, unless_ignored(store), NK_SWAP, RECORD, .body = "two");
+    assert_string_equal(expect(store, NK_OK, NK_READ, .name = RECORD)->body,
+                        store->quirks->ignores_conditions ? "two" : "one");
+}
+
+static void a_swap_needs_the_latest_etag(const subject *store)
+{
+    const char *first = expect(store, NK_OK, NK_SWAP, RECORD, .body = "one")->etag;
+    const char *second =
+        expect(store, NK_OK, NK_SWAP, RECORD, .body = "two", .condition.if_match = first)->etag;
+    assert_string_not_equal(first, second);
+    expect(store, NK_CONDITION_FAILED, NK_SWAP, RECORD, .body = "three",
+           .condition.if_match = first);
+}
+
+static void equal_records_have_equal_etags(const subject *store)
+{
+    const char *first = expect(store, NK_OK, NK_SWAP, RECORD, .body = "one")->etag;
+    assert_string_equal(
+        first,
+        expect(store, NK_OK, NK_SWAP, RECORD, .body = "one", .condition.if_match = first)->etag);
+}
+
+static void a_swap_may_revive_a_missing_record(const subject *store)
+{
+    expect(store, when_match_is_missing(store), NK_SWAP, RECORD, .body = "one",
+           .condition = if_other);
+}
+
+/* Uploads */
+
+typedef struct upload {
+    const char *id, *operation_id;
+    nk_part parts[3];
+    size_t count;
+} upload;
+
+#define ABOUT(staged) NAME, (staged).id, .operation_id = (staged).operation_id
+#define COMPLETING(staged, on)                                                                     \
+    NK_COMPLETE, ABOUT(staged), .condition = (on), .parts = (staged).parts,                        \
+                                .part_count = (staged).count
+
+static upload create(const subject *store)
+{
+    static unsigned serial;
+    upload made = {.operation_id = text("%032x", ++serial)};
+    made.id = expect(store, NK_OK, NK_CREATE, NAME, .operation_id = made.operation_id)->upload_id;
+    return made;
+}
+
+static nk_part send_part(const subject *store, upload to, unsigned number, uint64_t length,
+                         unsigned seed)
+{
+    nk_span span = sample_span((number - 1) * store->min_part_size, length, seed);
+    const nk_reply *reply =
+        expect(store, NK_OK, NK_SEND_PART, ABOUT(to), .part_number = number, .span = span);
+    char hex[NK_SHA256_HEX_SIZE];
+    char expected[NK_SHA256_HEX_SIZE];
+    nk_hex(reply->digest.bytes, NK_SHA256_SIZE, hex);
+    require(nk_sha256_hex(span.bytes->memory, length, expected));
+    assert_string_equal(hex, expected);
+    return (nk_part){reply->digest, reply->etag};
+}
+
+static upload stage(const subject *store, unsigned seed)
+{
+    upload staged = create(store);
+    staged.parts[staged.count++] = send_part(store, staged, 1, 10, seed);
+    return staged;
+}
+
+static const char *overwrite(const subject *store, unsigned seed)
+{
+    upload staged = stage(store, seed);
+    return expect(store, NK_OK, COMPLETING(staged, overwriting))->etag;
+}
+
+static void an_upload_is_invisible_until_it_is_complete(const subject *store)
+{
+    upload staged = stage(store, 1);
+    expect(store, NK_MISSING, NK_HEAD, ABOUT(staged));
+    expect(store, NK_MISSING, NK_FIND_VERSION, ABOUT(staged));
+    expect(store, NK_OK, NK_LIST_PARTS, ABOUT(staged));
+
+    const nk_reply *completed = expect(store, NK_OK, COMPLETING(staged, if_free));
+    const nk_reply *head = expect(store, NK_OK, NK_HEAD, ABOUT(staged));
+    require(head->ours);
+    assert_string_equal(head->etag, completed->etag);
+    require(store->quirks->versioned ? equal(head->version_id, completed->version_id)
+                                     : !head->version_id && !completed->version_id);
+    expect(store, NK_MISSING, NK_LIST_PARTS, ABOUT(staged));
+}
+
+static void parts_come_in_any_order(const subject *store)
+{
+    upload staged = create(store);
+    staged.parts[1] = send_part(store, staged, 2, 1, 2);
+    staged.parts[0] = send_part(store, staged, 1, store->min_part_size, 1);
+    staged.count = 2;
+    expect(store, NK_OK, COMPLETING(staged, if_free));
+}
+
+static void a_part_may_be_empty(const subject *store)
+{
+    upload staged = create(store);
+    staged.parts[staged.count++] = send_part(store, staged, 1, 0, 1);
+    expect(store, NK_OK, NK_LIST_PARTS, ABOUT(staged));
+    expect(store, NK_OK, COMPLETING(staged, if_free));
+}
+
+static void an_upload_publishes_once(const subject *store)
+{
+    upload staged = stage(store, 1);
+    const char *etag = expect(store, NK_OK, COMPLETING(staged, overwriting))->etag;
+    const nk_reply *again =
+        expect(store, store->quirks->repeated_complete, COMPLETING(staged, overwriting));
+    require(again->answer != NK_OK || equal(again->etag, etag));
+
+    const char *later = overwrite(store, 2);
+    ask(store, COMPLETING(staged, overwriting));
+    const nk_reply *head = expect(store, NK_OK, NK_HEAD, ABOUT(staged));
+    require(!head->ours);
+    assert_string_equal(head->etag, later);
+}
+
+static void a_published_upload_takes_no_part_and_no_abort(const subject *store)
+{
+    upload staged = stage(store, 1);
+    expect(store, NK_OK, COMPLETING(staged, if_free));
+    expect(store, NK_MISSING, NK_SEND_PART, ABOUT(staged), .part_number = 1,
+           .span = sample_span(0, 10, 2));
+    nk_answer answer = ask(store, NK_ABORT, ABOUT(staged))->answer;
+    require(answer == NK_OK || answer == NK_MISSING);
+    require(expect(store, NK_OK, NK_HEAD, ABOUT(staged))->ours);
+}
+
+static void an_aborted_upload_is_gone(const subject *store)
+{
+    upload staged = stage(store, 1);
+    expect(store, NK_OK, NK_ABORT, ABOUT(staged));
+    expect(store, NK_MISSING, NK_LIST_PARTS, ABOUT(staged));
+    expect(store, NK_MISSING, NK_SEND_PART, ABOUT(staged), .part_number = 1,
+           .span = sample_span(0, 10, 1));
+    expect(store, NK_MISSING, COMPLETING(staged, if_free));
+    nk_answer again = ask(store, NK_ABORT, ABOUT(staged))->answer;
+    require(again == NK_OK || again == NK_MISSING);
+    expect(store, NK_MISSING, NK_HEAD, ABOUT(staged));
+}
+
+static void check_refused(const subject *store, nk_condition condition)
+{
+    const char *etag = overwrite(store, 1);
+    upload staged = stage(store, 2);
+    if (expect(store, unless_ignored(store), COMPLETING(staged, condition))->answer == NK_OK)
+        return;
+    const nk_reply *head = expect(store, NK_OK, NK_HEAD, ABOUT(staged));
+    require(!head->ours && equal(head->etag, etag));
+    nk_answer kept = store->quirks->false_condition_aborts ? NK_MISSING : NK_OK;
+    expect(store, kept, NK_LIST_PARTS, ABOUT(staged));
+    expect(store, kept, COMPLETING(staged, (nk_condition){.if_match = etag}));
+}
+
+static void a_taken_name_refuses_a_complete(const subject *store)
+{
+    check_refused(store, if_free);
+}
+
+static void another_etag_refuses_a_complete(const subject *store)
+{
+    check_refused(store, if_other);
+}
+
+static void a_complete_may_match_a_missing_object(const subject *store)
+{
+    upload staged = stage(store, 1);
+    expect(store, when_match_is_missing(store), COMPLETING(staged, if_other));
+}
+
+static void evidence_outlives_the_object_where_it_is_kept(const subject *store)
+{
+    upload staged = stage(store, 1);
+    const nk_reply *completed = expect(store, NK_OK, COMPLETING(staged, if_free));
+    overwrite(store, 2);
+    bool kept = store->quirks->versioned || store->quirks->directory;
+    const nk_reply *found =
+        expect(store, kept ? NK_OK : NK_MISSING, NK_FIND_VERSION, ABOUT(staged));
+    require(!kept || equal(found->etag, completed->etag));
+    require(!store->quirks->versioned || equal(found->version_id, completed->version_id));
+}
+
+static void tidying_takes_the_evidence_of_a_directory_alone(const subject *store)
+{
+    upload staged = stage(store, 1);
+    expect(store, NK_OK, NK_TIDY, ABOUT(staged));
+    expect(store, NK_OK, COMPLETING(staged, if_free));
+    expect(store, NK_OK, NK_TIDY, ABOUT(staged));
+    require(expect(store, NK_OK, NK_HEAD, ABOUT(staged))->ours == !store->quirks->directory);
+    expect(store, store->quirks->versioned ? NK_OK : NK_MISSING, NK_FIND_VERSION, ABOUT(staged));
+}
+
+/* What a directory does not do */
+
+static void part_etags_are_listed_by_number(const subject *store)
+{
+    upload staged = stage(store, 1);
+    nk_part third = send_part(store, staged, 3, 10, 3);
+    const nk_reply *listed = expect(store, NK_OK, NK_PART_ETAGS, ABOUT(staged), .part_count = 3);
+    require(listed->part_count == 3 && !listed->part_etags[1]);
+    assert_string_equal(listed->part_etags[0], staged.parts[0].etag);
+    assert_string_equal(listed->part_etags[2], third.etag);
+    expect(store, NK_OK, NK_ABORT, ABOUT(staged));
+    expect(store, NK_MISSING, NK_PART_ETAGS, ABOUT(staged), .part_count = 3);
+}
+
+static void a_replaced_part_is_not_published(const subject *store)
+{
+    upload staged = stage(store, 1);
+    send_part(store, staged, 1, 10, 2);
+    expect(store, NK_BAD_PART, COMPLETING(staged, if_free));
+    expect(store, NK_MISSING, NK_HEAD, ABOUT(staged));
+
+    nk_part again = send_part(store, staged, 1, 10, 1);
+    require(equal(again.etag, staged.parts[0].etag) == !store->quirks->encrypts);
+    staged.parts[0] = again;
+    expect(store, NK_OK, COMPLETING(staged, if_free));
+}
+
+static void a_put_keeps_its_stamp_and_its_condition(const subject *store)
+{
+    static const atomic_bool never;
+    nk_span span = sample_span(0, 10, 1);
+    nk_sha256 digest;
+    require(!nk_span_hash(span, &never, NULL, NULL, &digest));
+    const nk_reply *put =
+        expect(store, NK_OK, NK_PUT, NAME, .span = span, .digest = &digest, .stamp = "one");
+    const nk_reply *head = expect(store, NK_OK, NK_HEAD, .name = NAME);
+    require(equal(head->stamp, "one") && equal(head->etag, put->etag) && !head->ours);
+    expect(store, unless_ignored(store), NK_PUT, NAME, .span = span, .digest = &digest,
+           .stamp = "two");
+    expect(store, NK_OK, NK_PUT, NAME, .condition.if_match = put->etag, .span = span,
+           .digest = &digest, .stamp = "two");
+}
+
+/* Every case on every store */
+
+typedef struct test_case {
+    const char *name;
+    void (*run)(const subject *store);
+    bool needs_s3;
+} test_case;
+
+#define ANY(function)                                                                              \
+    {                                                                                              \
+#function, function, false                                                                 \
+    }
+#define S3_ONLY(function)                                                                          \
+    {                                                                                              \
+#function, function, true                                                                  \
+    }
+
+static const test_case cases[] = {
+    ANY(a_record_reads_as_it_was_written),
+    ANY(a_record_is_created_once),
+    ANY(a_swap_needs_the_latest_etag),
+    ANY(equal_records_have_equal_etags),
+    ANY(a_swap_may_revive_a_missing_record),
+    ANY(an_upload_is_invisible_until_it_is_complete),
+    ANY(parts_come_in_any_order),
+    ANY(a_part_may_be_empty),
+    ANY(an_upload_publishes_once),
+    ANY(a_published_upload_takes_no_part_and_no_abort),
+    ANY(an_aborted_upload_is_gone),
+    ANY(a_taken_name_refuses_a_complete),
+    ANY(another_etag_refuses_a_complete),
+    ANY(a_complete_may_match_a_missing_object),
+    ANY(evidence_outlives_the_object_where_it_is_kept),
+    ANY(tidying_takes_the_evidence_of_a_directory_alone),
+    S3_ONLY(part_etags_are_listed_by_number),
+    S3_ONLY(a_replaced_part_is_not_published),
+    S3_ONLY(a_put_keeps_its_stamp_and_its_condition),
+};
+
+static const struct {
+    store_kind kind;
+    store_brand twin;
+} real_stores[] = {
+    {DIRECTORY, LIKE_DIRECTORY},
+    {S3, LIKE_MINIO},
+    {S3_UNVERSIONED, LIKE_MINIO_UNVERSIONED},
+    {S3_IGNORING_CONDITIONS, LIKE_OLD_MINIO},
+};
+
+typedef struct pairing {
+    const test_case *test;
+    store_brand brand;
+    const store_kind *real; /* NULL for the simulated store. */
+    char name[128];
+} pairing;
+
+static const pairing *current;
+
+static void run_on_fixture(const fixture *store)
+{
+    current->test->run(subject_open(current->brand, store));
+}
+
+static void run_pairing(void **state)
+{
+    current = *state;
+    if (current->real)
+        fixture_run(&(void *){&(fixture_test){run_on_fixture, *current->real}});
+    else
+        current->test->run(subject_simulate(current->brand));
+}
+
+enum {
+    MAX_TESTS = COUNT(cases) * (BRAND_COUNT + COUNT(real_stores))
+};
+
+static struct CMUnitTest tests[MAX_TESTS];
+static size_t test_count;
+
+static void add_tests(store_brand brand, const store_kind *real)
+{
+    static pairing pairings[MAX_TESTS];
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        if (cases[i].needs_s3 && quirks_of[brand].directory)
+            continue;
+        pairing *added = &pairings[test_count];
+        *added = (pairing){&cases[i], brand, .real = real};
+        snprintf(added->name, sizeof added->name, "%s (%s %s)", cases[i].name,
+                 real ? "real" : "simulated", quirks_of[brand].name);
+        tests[test_count++] = (struct CMUnitTest){added->name, run_pairing, NULL, scope_end, added};
+    }
+}
+
+int main(int argc, char **argv)
+{
+    for (store_brand brand = 0; brand < BRAND_COUNT; brand++)
+        add_tests(brand, NULL);
+    for (size_t i = 0; i < COUNT(real_stores); i++)
+        add_tests(real_stores[i].twin, &real_stores[i].kind);
+    cmocka_set_test_filter(argv[1]);
+    return _cmocka_run_group_tests("conformance", tests, test_count, NULL, NULL) != 0;
+}

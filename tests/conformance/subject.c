@@ -1,0 +1,106 @@
+#include "conformance/subject.h"
+
+#include "client/client.h"
+
+static void require_no(nk_error *error)
+{
+    const char *message = error ? text("%s", nk_error_message(error)) : NULL;
+    nk_error_free(error);
+    check(!message, "%s", message);
+}
+
+static void free_model(void *simulated)
+{
+    model_free(simulated);
+}
+
+const subject *subject_simulate(store_brand brand)
+{
+    subject *self = allocate(sizeof *self);
+    *self = (subject){&quirks_of[brand], defer(free_model, model_new(brand)), .min_part_size = 4};
+    return self;
+}
+
+static void close_client(void *client)
+{
+    nk_error_free(nk_client_close(client));
+}
+
+const subject *subject_open(store_brand brand, const fixture *store)
+{
+    subject *self = allocate(sizeof *self);
+    self->quirks = &quirks_of[brand];
+    require_no(nk_client_open(&self->client, store->url, NULL));
+    defer(close_client, self->client);
+    const nk_store *real = self->client->backend.store;
+    self->min_part_size = real->min_part_size;
+    require(real->local == self->quirks->directory);
+    require(real->resumes == !self->quirks->directory);
+    return self;
+}
+
+/* The calls are far enough apart for a store that limits their rate. */
+static void call_simulated(model *store, nk_call *call)
+{
+    model_request request;
+    store->now += 1000;
+    require_no(model_request_from(store, call, &request));
+    model_admit(store, &request);
+    model_response response = model_serve(store, &request);
+    require_no(model_reply_to(call, &request, &response));
+}
+
+static void call_real(nk_client *client, nk_call *call)
+{
+    nk_store *store = client->backend.store;
+    nk_op *op;
+    require_no(nk_client_start(client, store->call(store, call), NULL, &op));
+    nk_op_wait(op, -1);
+    nk_error *error = nk_op_result(op, NULL);
+    nk_op_release(op);
+    require_no(error);
+}
+
+static void clear_reply(void *reply)
+{
+    nk_reply_clear(reply);
+}
+
+const nk_reply *ask_for(const subject *store, nk_call call)
+{
+    nk_call *kept = allocate(sizeof *kept);
+    *kept = call;
+    defer(clear_reply, &kept->reply);
+    if (store->simulated)
+        call_simulated(store->simulated, kept);
+    else
+        call_real(store->client, kept);
+    return &kept->reply;
+}
+
+const nk_reply *expect_at(const subject *store, nk_answer expected, nk_call call, int line)
+{
+    static const char *const answers[] = {
+        [NK_TRANSIENT] = "transient",
+        [NK_REFUSED] = "refused",
+        [NK_OK] = "ok",
+        [NK_MISSING] = "missing",
+        [NK_CONDITION_FAILED] = "condition failed",
+        [NK_BAD_PART] = "bad part",
+    };
+    const nk_reply *reply = ask_for(store, call);
+    check(reply->answer == expected, "the call at line %d is answered \"%s\", not \"%s\". %s", line,
+          answers[reply->answer], answers[expected],
+          reply->error ? nk_error_message(reply->error) : "");
+    check(reply->fate == NK_SETTLED, "the answer at line %d is not definite", line);
+    return reply;
+}
+
+nk_span sample_span(uint64_t offset, uint64_t length, unsigned seed)
+{
+    nk_bytes *bytes = allocate(sizeof *bytes);
+    *bytes = NK_BYTES_INIT;
+    bytes->memory = (const unsigned char *)sample_bytes(length, seed);
+    bytes->shift = -(int64_t)offset;
+    return (nk_span){bytes, offset, .length = length};
+}

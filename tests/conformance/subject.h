@@ -1,0 +1,25 @@
+/* A store under test, real or simulated, behind one call that waits. */
+#pragma once
+
+#include "simulation/model.h"
+#include "support/fixture.h"
+
+typedef struct subject {
+    const quirks *quirks; /* What the simulation believes of it. */
+    model *simulated;     /* Either this, */
+    nk_client *client;    /* or this. */
+    uint64_t min_part_size;
+} subject;
+
+/* They last as long as the test, and so do the replies. */
+const subject *subject_simulate(store_brand brand);
+const subject *subject_open(store_brand brand, const fixture *store);
+
+#define ask(store, ...) ask_for(store, (nk_call){__VA_ARGS__})
+const nk_reply *ask_for(const subject *store, nk_call call);
+/* Fails the test unless the answer is `expected`, and definite. */
+#define expect(store, expected, ...) expect_at(store, expected, (nk_call){__VA_ARGS__}, __LINE__)
+const nk_reply *expect_at(const subject *store, nk_answer expected, nk_call call, int line);
+
+/* `length` bytes that differ with `seed`, for the part at `offset`. */
+nk_span sample_span(uint64_t offset, uint64_t length, unsigned seed);

@@ -1,0 +1,251 @@
+#include "simulation/caller.h"
+
+#include "base/memory.h"
+#include "client/op.h"
+#include "protocol/upload.h"
+#include "simulation/properties.h"
+
+#include <errno.h>
+#include <nk/s3.h>
+#include <stdlib.h>
+#include <string.h>
+
+static world *world_of(const caller *self)
+{
+    return self->node->world;
+}
+
+/* Answers */
+
+static void take_error(caller *self, nk_error *error)
+{
+    self->outcome = nk_error_reason(error);
+    self->node->complained |= nk_error_secondary(error) != NULL;
+    TRACE(world_of(self), "c%u is told %s, %s: %s", self->number,
+          nk_kind_name(nk_error_kind(error)), self->outcome, nk_error_message(error));
+    properties_check_error(self, error);
+    nk_error_free(error);
+}
+
+static nk_error *take_receipt(caller *self)
+{
+    nk_receipt *receipt;
+    nk_error *error = nk_op_result(self->op, &receipt);
+    if (error)
+        return error;
+    self->outcome = nk_receipt_replayed(receipt) ? "replayed" : "published";
+    TRACE(world_of(self), "c%u is told %s", self->number, self->outcome);
+    properties_check_receipt(self, receipt);
+    nk_receipt_free(receipt);
+    return NULL;
+}
+
+static nk_error *take_status(caller *self)
+{
+    nk_status *status;
+    nk_error *error = nk_op_status(self->op, &status);
+    if (error)
+        return error;
+    self->outcome = nk_state_name(nk_status_state(status));
+    TRACE(world_of(self), "c%u is told %s", self->number, self->outcome);
+    properties_check_status(self, status);
+    nk_status_free(status);
+    return NULL;
+}
+
+/* Callbacks */
+
+static void end_staging(void *context)
+{
+    caller *self = context;
+    if (!self->op)
+        return;
+    bool cancels = self->plan.staged == CANCEL_LATER;
+    TRACE(world_of(self), "c%u %s", self->number, cancels ? "cancels" : "commits");
+    if (cancels)
+        nk_op_cancel(self->op);
+    else
+        nk_error_free(nk_op_commit(self->op));
+}
+
+/* The source is the caller's again, so a sanitizer sees any later read of it. */
+static void take_source_back(caller *self)
+{
+    free(self->memory);
+    self->memory = NULL;
+}
+
+static void on_ready(void *user_data, nk_op *op)
+{
+    caller *self = user_data;
+    world *home = world_of(self);
+    if (self->node->crashed)
+        return;
+    if (nk_op_staged(op)) {
+        TRACE(home, "c%u is staged", self->number);
+        sim_after(&home->sim, roll(home, (uint64_t)home->weather.long_delay), end_staging, self);
+        return;
+    }
+    EXPECT(home, !self->outcome, "callbacks: c%u gets a second result", self->number);
+    take_source_back(self);
+    nk_error *error = has_source(&self->plan) ? take_receipt(self) : take_status(self);
+    if (error)
+        take_error(self, error);
+}
+
+/* Every owner reports progress before it can decide. Only the library knows its name. */
+static nk_directive on_progress(void *user_data, const nk_progress *progress)
+{
+    caller *self = user_data;
+    EXPECT(world_of(self), !self->outcome && self->op, "callbacks: c%u hears of progress too late",
+           self->number);
+    if (self->op && self->plan.kind == UPLOAD)
+        memcpy(self->owner, ((const nk_uploader *)self->op->state)->owner, sizeof self->owner);
+    if (++self->reports != self->plan.directive_at)
+        return NK_CONTINUE;
+    self->panicked = self->plan.directive == NK_PANIC;
+    TRACE(world_of(self), "c%u %s in its callback", self->number,
+          self->panicked ? "panics" : "cancels");
+    return self->plan.directive;
+}
+
+static void on_free(void *user_data)
+{
+    caller *self = user_data;
+    EXPECT(world_of(self), !self->freed, "callbacks: c%u is freed twice", self->number);
+    self->freed = true;
+    take_source_back(self);
+}
+
+static int64_t read_content(void *context, void *buffer, size_t capacity)
+{
+    caller *self = context;
+    EXPECT(world_of(self), !self->outcome && !self->freed,
+           "callbacks: the stream of c%u is read after its result", self->number);
+    size_t left = strlen(self->plan.content) - self->bytes_read;
+    if (self->plan.reader_fails && chance(world_of(self), 25))
+        return -EIO;
+    size_t count = left == 0 ? 0 : 1 + roll(world_of(self), NK_MIN(left, capacity));
+    memcpy(buffer, self->plan.content + self->bytes_read, count);
+    self->bytes_read += count;
+    return (int64_t)count;
+}
+
+/* Starting */
+
+static nk_source open_source(caller *self)
+{
+    if (self->plan.from_reader)
+        return nk_reader(read_content, self, 0);
+    self->memory = strdup(self->plan.content);
+    return nk_memory(self->memory, strlen(self->plan.content));
+}
+
+static nk_error *start_upload(caller *self)
+{
+    const call_plan *plan = &self->plan;
+    nk_object_options object = {NK_OBJECT_OPTIONS_INIT, .content_type = plan->content_type};
+    nk_request request = {
+        NK_REQUEST_INIT,
+        .key = key_names[plan->key],
+        .name = object_names[plan->name],
+        .source = open_source(self),
+        .overwrite = plan->condition.overwrite,
+        .if_match = plan->condition.if_match,
+        .part_size = plan->part_size,
+        .concurrency = plan->concurrency,
+        .checksum = plan->checksum,
+        .lease = plan->lease,
+        .deadline = plan->deadline,
+        .user_data = self,
+        .on_progress = on_progress,
+        .on_ready = on_ready,
+        .on_free = on_free,
+        .object = plan->content_type ? &object : NULL,
+        .keep_staging = plan->keep_staging,
+    };
+    TRACE(world_of(self), "c%u on n%u uploads \"%s\" to %s under %s%s%s%s%s", self->number,
+          self->node->number, plan->content, request.name, request.key,
+          request.overwrite ? ", overwriting" : "", request.if_match ? ", if it matches" : "",
+          plan->from_reader ? ", from a reader" : "", plan->keep_staging ? ", keeping parts" : "");
+    if (plan->kind == PUT)
+        return nk_put_start(self->node->client, &request, &self->op);
+    if (plan->staged == NOT_STAGED)
+        return nk_upload_start(self->node->client, &request, &self->op);
+    nk_error *error = nk_upload_stage(self->node->client, &request, &self->op);
+    return !error && plan->staged == COMMIT_AT_ONCE ? nk_op_commit(self->op) : error;
+}
+
+static nk_error *start_reconcile(caller *self)
+{
+    nk_reconcile_options options = {
+        NK_RECONCILE_OPTIONS_INIT,
+        .deadline = self->plan.deadline,
+        .fence = self->plan.kind == FENCE,
+        .user_data = self,
+        .on_ready = on_ready,
+        .on_free = on_free,
+    };
+    const char *key = key_names[self->plan.key];
+    TRACE(world_of(self), "c%u on n%u %s %s", self->number, self->node->number,
+          options.fence ? "fences" : "reconciles", key);
+    return nk_reconcile_start(self->node->client, key, &options, &self->op);
+}
+
+static void start(void *context)
+{
+    caller *self = context;
+    if (!self->node->client || self->node->crashed)
+        return;
+    nk_error *error = has_source(&self->plan) ? start_upload(self) : start_reconcile(self);
+    self->started = !error;
+    if (error)
+        take_error(self, error);
+}
+
+caller *caller_start(node *host, call_plan plan, nk_millis delay)
+{
+    world *home = host->world;
+    caller *self = model_allocate(home->store, sizeof *self);
+    *self = (caller){.node = host, .number = ++home->caller_count, .plan = plan};
+    nk_list_append(&home->callers, &self->link);
+    sim_after(&home->sim, delay, start, self);
+    return self;
+}
+
+/* Ending */
+
+static void release_op(caller *self)
+{
+    nk_op_release(self->op);
+    self->op = NULL;
+}
+
+void caller_stop_one(node *host, bool release)
+{
+    NK_EACH (link, &host->world->callers) {
+        caller *self = NK_CONTAINER(link, caller, link);
+        if (self->node != host || !self->op || nk_op_wait_cleanup(self->op, 0))
+            continue;
+        if (release)
+            release_op(self);
+        else
+            nk_op_cancel(self->op);
+        return;
+    }
+}
+
+void caller_expect_ended(caller *self)
+{
+    if (self->op && !self->node->crashed)
+        EXPECT(world_of(self), self->outcome && nk_op_wait_cleanup(self->op, 0),
+               "hang: c%u waits for nothing", self->number);
+}
+
+void caller_free(caller *self)
+{
+    EXPECT(world_of(self), self->freed == self->started, "callbacks: c%u is never freed",
+           self->number);
+    release_op(self);
+    take_source_back(self);
+}

@@ -1,0 +1,388 @@
+#include "simulation/model.h"
+
+#include "base/memory.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct model_block {
+    struct model_block *next;
+    max_align_t bytes[];
+} model_block;
+
+static void need_room(bool has_room, const char *what)
+{
+    if (has_room)
+        return;
+    fprintf(stderr, "the simulated store has no room for more %s\n", what);
+    abort();
+}
+
+/* The tables are filled as they are used, because clearing them would take most of a short run. */
+model *model_new(store_brand brand)
+{
+    model *self = malloc(sizeof *self);
+    need_room(self, "tables");
+    memset(self, 0, offsetof(model, records));
+    self->quirks = &quirks_of[brand];
+    return self;
+}
+
+void model_free(model *self)
+{
+    for (model_block *block = self->blocks, *next; block; block = next) {
+        next = block->next;
+        free(block);
+    }
+    free(self);
+}
+
+void *model_allocate(model *self, size_t size)
+{
+    model_block *block = malloc(sizeof *block + size);
+    need_room(block, "bytes");
+    block->next = self->blocks;
+    self->blocks = block;
+    return block->bytes;
+}
+
+const char *model_keep(model *self, const char *string)
+{
+    if (!string)
+        return NULL;
+    size_t size = strlen(string) + 1;
+    return memcpy(model_allocate(self, size), string, size);
+}
+
+static const char *fresh_name(model *self, char letter)
+{
+    char name[16];
+    snprintf(name, sizeof name, "%c%u", letter, ++self->serial);
+    return model_keep(self, name);
+}
+
+/* Equal bytes have equal ETags. The hash is FNV-1a. */
+static const char *etag_of(model *self, const void *bytes, size_t length)
+{
+    uint64_t hash = 0xcbf29ce484222325;
+    for (size_t i = 0; i < length; i++)
+        hash = (hash ^ ((const unsigned char *)bytes)[i]) * 0x100000001b3;
+    char *etag = model_allocate(self, 2 * sizeof hash + 1);
+    nk_hex(&hash, sizeof hash, etag);
+    return etag;
+}
+
+static const model_response unsupported = {NK_REFUSED, NK_SETTLED, .reason = NK_STORE_UNSUPPORTED};
+
+static model_response answer(nk_answer word)
+{
+    return (model_response){.answer = word, .fate = NK_SETTLED};
+}
+
+bool model_meets(nk_condition condition, const char *etag)
+{
+    return condition.overwrite || (condition.if_match ? nk_same(condition.if_match, etag) : !etag);
+}
+
+static bool allows(const model *self, const model_request *request, const char *etag)
+{
+    if (model_meets(request->condition, etag) ||
+        (!etag && self->quirks->ignores_if_match_on_missing))
+        return true;
+    return self->quirks->ignores_conditions &&
+           (!request->condition.if_match || request->verb == NK_COMPLETE);
+}
+
+/* Records */
+
+static model_record *record_at(model *self, const char *name)
+{
+    for (size_t i = 0; i < self->record_count; i++)
+        if (nk_same(self->records[i].name, name))
+            return &self->records[i];
+    need_room(self->record_count < MODEL_MAX_RECORDS, "records");
+    self->records[self->record_count] = (model_record){.name = name};
+    return &self->records[self->record_count++];
+}
+
+static model_response read_record(model *self, const model_request *request)
+{
+    const model_record *record = record_at(self, request->name);
+    model_response response = answer(record->body ? NK_OK : NK_MISSING);
+    response.body = record->body;
+    response.etag = record->etag;
+    response.age = record->body ? self->now - record->written_at : 0;
+    return response;
+}
+
+static model_response swap_record(model *self, const model_request *request)
+{
+    model_record *record = record_at(self, request->name);
+    if (self->quirks->one_write_a_second && record->body && self->now < record->written_at + 1000)
+        return (model_response){NK_TRANSIENT, NK_SETTLED, NK_STORE_UNREACHABLE,
+                                .retry_after = 1000};
+    if (!allows(self, request, record->etag))
+        return answer(NK_CONDITION_FAILED);
+    record->body = request->body;
+    record->etag = etag_of(self, request->body, strlen(request->body));
+    record->written_at = self->now;
+    return (model_response){NK_OK, NK_SETTLED, .etag = record->etag};
+}
+
+/* Objects */
+
+static const model_version *last_among(const model *self, size_t count, const char *name)
+{
+    for (size_t i = count; i-- > 0;)
+        if (nk_same(self->versions[i].name, name))
+            return self->versions[i].etag ? &self->versions[i] : NULL;
+    return NULL;
+}
+
+const model_version *model_current(const model *self, const char *name)
+{
+    return last_among(self, self->version_count, name);
+}
+
+const model_version *model_replaced_by(const model *self, const model_version *version)
+{
+    return last_among(self, (size_t)(version - self->versions), version->name);
+}
+
+const model_version *model_version_of(const model *self, const model_upload *upload)
+{
+    for (size_t i = 0; upload && i < self->version_count; i++)
+        if (self->versions[i].upload == upload)
+            return &self->versions[i];
+    return NULL;
+}
+
+static bool allows_object(const model *self, const model_request *request)
+{
+    const model_version *current = model_current(self, request->name);
+    return allows(self, request, current ? current->etag : NULL);
+}
+
+static model_version *add_version(model *self, const char *name, const char *etag)
+{
+    need_room(self->version_count < MODEL_MAX_VERSIONS, "versions");
+    const char *id = self->quirks->versioned ? fresh_name(self, 'v') : NULL;
+    self->versions[self->version_count] = (model_version){name, id, .etag = etag};
+    return &self->versions[self->version_count++];
+}
+
+void model_put(model *self, const char *name)
+{
+    add_version(self, name, fresh_name(self, 'e'));
+}
+
+void model_delete(model *self, const char *name)
+{
+    add_version(self, name, NULL);
+}
+
+static model_response describe(const model_version *version)
+{
+    if (!version)
+        return answer(NK_MISSING);
+    return (model_response){NK_OK, NK_SETTLED, .etag = version->etag, .version_id = version->id};
+}
+
+static model_response head(model *self, const model_request *request)
+{
+    const model_version *current = model_current(self, request->name);
+    model_response response = describe(current);
+    response.stamp = current ? current->stamp : NULL;
+    response.ours = current && current->upload && !current->upload->tidied &&
+                    nk_same(current->upload->operation_id, request->operation_id);
+    return response;
+}
+
+static model_response find_version(model *self, const model_upload *upload)
+{
+    bool kept = self->quirks->versioned || (self->quirks->directory && !upload->tidied);
+    return describe(kept ? model_version_of(self, upload) : NULL);
+}
+
+static model_response put(model *self, const model_request *request)
+{
+    if (!allows_object(self, request))
+        return answer(NK_CONDITION_FAILED);
+    model_version *version =
+        add_version(self, request->name, etag_of(self, &request->part.digest, NK_SHA256_SIZE));
+    version->stamp = request->stamp;
+    version->sender = request->sender;
+    version->checksum = request->checksum;
+    version->parts[version->part_count++] = request->part;
+    return describe(version);
+}
+
+/* Uploads */
+
+model_upload *model_find_upload(model *self, const char *id)
+{
+    for (size_t i = 0; id && i < self->upload_count; i++)
+        if (nk_same(self->uploads[i].id, id))
+            return &self->uploads[i];
+    return NULL;
+}
+
+static model_response create(model *self, const model_request *request)
+{
+    need_room(self->upload_count < MODEL_MAX_UPLOADS, "uploads");
+    const char *id = fresh_name(self, 'u');
+    self->uploads[self->upload_count++] =
+        (model_upload){id, request->name, request->operation_id, request->attributes,
+                       .checksum = request->checksum};
+    return (model_response){NK_OK, NK_SETTLED, .upload_id = id};
+}
+
+static model_response send_part(model *self, model_upload *upload, const model_request *request)
+{
+    if (upload->state == UPLOAD_ABORTED && request->admitted && self->quirks->late_part_revives)
+        upload->state = UPLOAD_OPEN;
+    if (upload->state != UPLOAD_OPEN)
+        return answer(NK_MISSING);
+    if (request->checksum != upload->checksum)
+        return unsupported;
+    model_part *part = &upload->parts[request->part_number - 1];
+    const char *etag = self->quirks->encrypts
+                           ? fresh_name(self, 'p')
+                           : etag_of(self, &request->part.digest, sizeof part->digest);
+    upload->part_replaced |= part->etag && !nk_same(part->etag, etag);
+    upload->held |= 1U << (request->part_number - 1);
+    *part = request->part;
+    part->etag = etag;
+    return (model_response){NK_OK, NK_SETTLED, .etag = etag};
+}
+
+static const char *part_etag(const model_upload *upload, size_t index)
+{
+    return upload->held & 1U << index ? upload->parts[index].etag : NULL;
+}
+
+static model_response list_etags(const model_upload *upload)
+{
+    model_response response = answer(upload->state == UPLOAD_OPEN ? NK_OK : NK_MISSING);
+    for (size_t i = 0; i < MODEL_MAX_PARTS; i++)
+        response.part_etags[i] = part_etag(upload, i);
+    return response;
+}
+
+static void end_upload(model_upload *upload, upload_state state)
+{
+    upload->state = state;
+    upload->held = 0;
+}
+
+void model_destroy(model_upload *upload)
+{
+    if (upload->state != UPLOAD_OPEN)
+        return;
+    end_upload(upload, UPLOAD_ABORTED);
+    upload->destroyed = true;
+}
+
+static model_response abort_upload(model_upload *upload)
+{
+    upload->abort_answered = true;
+    if (upload->state != UPLOAD_OPEN)
+        return answer(NK_MISSING);
+    end_upload(upload, UPLOAD_ABORTED);
+    return answer(NK_OK);
+}
+
+/* An Abort that came in between does not take the parts from a Complete that is running. */
+static bool has_parts(const model_upload *upload, const model_request *request)
+{
+    for (size_t i = 0; i < request->part_count; i++) {
+        const char *etag =
+            upload->state == UPLOAD_OPEN ? part_etag(upload, i) : upload->parts[i].etag;
+        if (!nk_same(etag, request->part_etags[i]))
+            return false;
+    }
+    return true;
+}
+
+static model_response publish(model *self, model_upload *upload, size_t part_count)
+{
+    model_version *version = add_version(self, upload->name, fresh_name(self, 'e'));
+    version->upload = upload;
+    version->checksum = upload->checksum;
+    version->part_count = part_count;
+    memcpy(version->parts, upload->parts, sizeof version->parts);
+    end_upload(upload, UPLOAD_PUBLISHED);
+    return describe(version);
+}
+
+static model_response complete_again(model *self, const model_upload *upload, bool allowed)
+{
+    if (self->quirks->repeated_complete == NK_OK)
+        return describe(upload->tidied ? NULL : model_version_of(self, upload));
+    return answer(allowed ? NK_MISSING : NK_CONDITION_FAILED);
+}
+
+static model_response complete(model *self, model_upload *upload, const model_request *request)
+{
+    bool allowed = allows_object(self, request);
+    if (upload->state == UPLOAD_PUBLISHED)
+        return complete_again(self, upload, allowed);
+    if (upload->state == UPLOAD_ABORTED &&
+        !(request->admitted && self->quirks->complete_outruns_abort))
+        return answer(NK_MISSING);
+    if (!allowed && self->quirks->false_condition_aborts)
+        model_destroy(upload);
+    if (!allowed)
+        return answer(NK_CONDITION_FAILED);
+    if (!has_parts(upload, request))
+        return answer(NK_BAD_PART);
+    return publish(self, upload, request->part_count);
+}
+
+static model_response tidy(const model *self, model_upload *upload)
+{
+    upload->tidied |= self->quirks->directory && upload->state == UPLOAD_PUBLISHED;
+    return answer(NK_OK);
+}
+
+void model_admit(model *self, model_request *request)
+{
+    const model_upload *upload = model_find_upload(self, request->upload_id);
+    request->admitted = upload && upload->state == UPLOAD_OPEN;
+}
+
+model_response model_serve(model *self, const model_request *request)
+{
+    model_upload unknown = {.state = UPLOAD_ABORTED};
+    model_upload *found = model_find_upload(self, request->upload_id);
+    model_upload *upload = found && nk_same(found->name, request->name) ? found : &unknown;
+    switch (request->verb) {
+    case NK_READ:
+        return read_record(self, request);
+    case NK_SWAP:
+        return swap_record(self, request);
+    case NK_CREATE:
+        return create(self, request);
+    case NK_SEND_PART:
+        return send_part(self, upload, request);
+    case NK_LIST_PARTS:
+        return answer(upload->held ? NK_OK : NK_MISSING);
+    case NK_COMPLETE:
+        return complete(self, upload, request);
+    case NK_ABORT:
+        return abort_upload(upload);
+    case NK_HEAD:
+        return head(self, request);
+    case NK_FIND_VERSION:
+        return find_version(self, upload);
+    case NK_TIDY:
+        return tidy(self, upload);
+    case NK_PUT:
+        return put(self, request);
+    case NK_PART_ETAGS:
+        return list_etags(upload);
+    default:
+        return unsupported;
+    }
+}

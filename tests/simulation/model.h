@@ -1,0 +1,143 @@
+/* A store in memory, with the quirks of a real one. It has no clock and no faults of its own.
+ * tests/conformance holds it to what the real stores do. */
+#pragma once
+
+#include "base/error.h"
+#include "store/store.h"
+
+enum {
+    MODEL_MAX_PARTS = 8,
+    MODEL_MAX_RECORDS = 8,
+    MODEL_MAX_UPLOADS = 256,
+    MODEL_MAX_VERSIONS = 256,
+};
+
+typedef struct quirks {
+    const char *name;
+    nk_answer repeated_complete;
+    bool directory; /* It never resumes, and keeps the evidence of a commit until NK_TIDY. */
+    bool versioned;
+    bool ignores_conditions; /* All but If-Match on a PUT. */
+    bool ignores_if_match_on_missing;
+    bool encrypts; /* Equal parts get different ETags. */
+    bool complete_outruns_abort;
+    bool late_part_revives;
+    bool false_condition_aborts;
+    bool one_write_a_second;
+} quirks;
+
+typedef enum store_brand {
+    LIKE_DIRECTORY,
+    LIKE_MINIO,
+    LIKE_MINIO_UNVERSIONED,
+    LIKE_OLD_MINIO,
+    LIKE_SEAWEEDFS,
+    LIKE_AWS,
+    LIKE_AWS_WITH_KMS,
+    LIKE_R2,
+    BRAND_COUNT,
+} store_brand;
+
+extern const quirks quirks_of[BRAND_COUNT];
+
+/* Content is known by its digest alone. */
+typedef struct model_part {
+    const char *etag;
+    nk_sha256 digest, checksum; /* SHA-256, and the kind that was asked for. */
+    uint64_t length;
+} model_part;
+
+typedef enum upload_state {
+    UPLOAD_OPEN,
+    UPLOAD_ABORTED,
+    UPLOAD_PUBLISHED,
+} upload_state;
+
+typedef struct model_upload {
+    const char *id, *name, *operation_id, *attributes;
+    nk_checksum checksum;
+    upload_state state;
+    model_part parts[MODEL_MAX_PARTS];
+    unsigned held; /* A bit for each part that takes up room. */
+    bool abort_answered, tidied, part_replaced;
+    bool destroyed; /* It was aborted, and not by nk. */
+} model_upload;
+
+typedef struct model_version {
+    const char *name, *id;
+    const char *etag;           /* NULL for a deletion. */
+    const model_upload *upload; /* NULL for a put's or an outsider's. */
+    const char *stamp;
+    const void *sender; /* Of a put. */
+    nk_checksum checksum;
+    model_part parts[MODEL_MAX_PARTS];
+    size_t part_count;
+} model_version;
+
+typedef struct model_record {
+    const char *name, *body, *etag;
+    nk_millis written_at;
+} model_record;
+
+typedef struct model {
+    const quirks *quirks;
+    nk_millis now;
+    unsigned serial;
+    struct model_block *blocks;
+    size_t record_count, upload_count, version_count;
+    model_record records[MODEL_MAX_RECORDS];
+    model_upload uploads[MODEL_MAX_UPLOADS];
+    model_version versions[MODEL_MAX_VERSIONS];
+} model;
+
+/* A copy of a call, which may outlive it. */
+typedef struct model_request {
+    nk_verb verb;
+    const char *name, *upload_id, *operation_id, *body, *attributes, *stamp;
+    const void *sender;
+    nk_checksum checksum;
+    nk_condition condition;
+    unsigned part_number;
+    model_part part;
+    const char *part_etags[MODEL_MAX_PARTS];
+    size_t part_count;
+    bool admitted; /* Its upload was open when it began to arrive. */
+} model_request;
+
+typedef struct model_response {
+    nk_answer answer;
+    nk_fate fate;
+    nk_reason reason;
+    const char *etag, *version_id, *upload_id, *body, *stamp;
+    const char *part_etags[MODEL_MAX_PARTS];
+    nk_millis age, retry_after;
+    bool ours;
+} model_response;
+
+model *model_new(store_brand brand);
+void model_free(model *self);
+/* Memory that lasts as long as the model, and that no test makes fail. */
+void *model_allocate(model *self, size_t size);
+const char *model_keep(model *self, const char *string);
+
+/* A request takes time, and others may be served between these two. */
+void model_admit(model *self, model_request *request);
+model_response model_serve(model *self, const model_request *request);
+
+/* These give NULL if there is none. */
+model_upload *model_find_upload(model *self, const char *id);
+const model_version *model_current(const model *self, const char *name);
+const model_version *model_replaced_by(const model *self, const model_version *version);
+const model_version *model_version_of(const model *self, const model_upload *upload);
+
+bool model_meets(nk_condition condition, const char *etag);
+
+/* What others than nk do. */
+void model_put(model *self, const char *name);
+void model_delete(model *self, const char *name);
+void model_destroy(model_upload *upload);
+
+/* translate.c: between nk_store and the model. Both fail as a store's job does. */
+nk_error *model_request_from(model *self, const nk_call *call, model_request *request);
+nk_error *model_reply_to(nk_call *call, const model_request *request,
+                         const model_response *response);

@@ -1,0 +1,266 @@
+/* The way from a node to the store and back, and all that can go wrong on it. */
+#include "simulation/node.h"
+
+#include "base/memory.h"
+#include "simulation/properties.h"
+
+#include <nk/s3.h>
+
+enum {
+    PART_LINGER_MS = 5 * 1000 /* As in the S3 store. */
+};
+
+typedef struct flight {
+    node *sender;
+    nk_call *call;
+    nk_job *job; /* NULL once nobody waits. */
+    model_request request;
+    model_response response;
+    network_fault fault;
+    bool answered, served;
+} flight;
+
+static world *world_of(const flight *self)
+{
+    return self->sender->world;
+}
+
+static void trace_flight(const flight *self, const char *event)
+{
+    static const char *const verbs[] = {
+        [NK_READ] = "read",
+        [NK_SWAP] = "swap",
+        [NK_CREATE] = "create",
+        [NK_SEND_PART] = "part",
+        [NK_LIST_PARTS] = "list",
+        [NK_COMPLETE] = "complete",
+        [NK_ABORT] = "abort",
+        [NK_HEAD] = "head",
+        [NK_FIND_VERSION] = "find version",
+        [NK_TIDY] = "tidy",
+        [NK_PART_ETAGS] = "list ETags",
+        [NK_PUT] = "put",
+    };
+    const model_request *request = &self->request;
+    TRACE(world_of(self), "n%u %s %.14s %s%s%.0u: %s", self->sender->number,
+          request->verb < NK_COUNT(verbs) ? verbs[request->verb] : "call", request->name,
+          request->upload_id ? request->upload_id : "", request->part_number ? " #" : "",
+          request->part_number, event);
+}
+
+/* The store's side */
+
+static void after(flight *self, bool slowly, sim_action *action)
+{
+    world *home = world_of(self);
+    nk_millis range =
+        slowly ? home->weather.long_delay * (1 + roll(home, 3)) : home->weather.latency;
+    sim_after(&home->sim, 1 + roll(home, (uint64_t)range), action, self);
+}
+
+static void hear(void *context)
+{
+    flight *self = context;
+    self->answered = true;
+    if (!self->job)
+        return;
+    properties_note_heard(world_of(self), &self->request, &self->response);
+    nk_wake(self->job);
+    node_wake(self->sender);
+}
+
+static void fail_with(flight *self, nk_answer answer, nk_fate fate, nk_reason reason)
+{
+    self->response = (model_response){answer, fate, .reason = reason};
+    after(self, false, hear);
+}
+
+static void time_out(flight *self)
+{
+    fail_with(self, NK_TRANSIENT, NK_IN_DOUBT, NK_STORE_UNREACHABLE);
+}
+
+static model_response take_effect(flight *self)
+{
+    static const char *const answers[] = {
+        [NK_TRANSIENT] = "busy",
+        [NK_REFUSED] = "refused",
+        [NK_OK] = "ok",
+        [NK_MISSING] = "missing",
+        [NK_BAD_PART] = "bad part",
+        [NK_CONDITION_FAILED] = "condition failed",
+    };
+    world *home = world_of(self);
+    if (self->request.verb != NK_READ && chance(home, home->weather.meddling_percent))
+        world_meddle(home);
+    home->store->now = home->sim.now + home->store_clock_skew;
+    model_response response = model_serve(home->store, &self->request);
+    trace_flight(self, answers[response.answer]);
+    properties_note_served(home, &self->request, self->fault == ECHO && self->served);
+    self->served = true;
+    return response;
+}
+
+static sim_action arrive;
+
+static void serve(void *context)
+{
+    flight *self = context;
+    bool first = !self->served;
+    model_response response = take_effect(self);
+    if (self->fault == ARRIVE_LATE || self->fault == FINISH_LATE || (self->fault == ECHO && !first))
+        return;
+    if (self->fault == LOSE_REPLY) {
+        time_out(self);
+    } else if (self->fault == REPEAT && first) {
+        after(self, false, arrive);
+    } else if (self->fault != WITHHOLD_REPLY) {
+        self->response = response;
+        after(self, self->fault == DELAY_REPLY, hear);
+        /* A definite refusal promises that the request will never have an effect. */
+        if (self->fault == ECHO && response.answer == NK_OK)
+            after(self, true, arrive);
+    }
+}
+
+static void arrive(void *context)
+{
+    flight *self = context;
+    model_admit(world_of(self)->store, &self->request);
+    after(self, self->fault == DELAY_SERVICE || self->fault == FINISH_LATE, serve);
+}
+
+static bool writes(nk_verb verb)
+{
+    return verb == NK_SWAP || verb == NK_CREATE || verb == NK_SEND_PART || verb == NK_COMPLETE ||
+           verb == NK_ABORT || verb == NK_PUT;
+}
+
+static network_fault choose_fault(const flight *self)
+{
+    world *home = world_of(self);
+    if (self->sender->read_only && writes(self->request.verb))
+        return DENY;
+    if (self->sender->dark_until > home->sim.now)
+        return chance(home, 70) ? LOSE_REQUEST : ARRIVE_LATE;
+    if (home->weather.script)
+        return home->weather.script(home, &self->request);
+    if (!chance(home, home->weather.fault_percent))
+        return DELIVER;
+    network_fault fault = (network_fault)roll(home, FAULT_COUNT);
+    return home->weather.faults & 1U << fault ? fault : DELIVER;
+}
+
+static void depart(flight *self)
+{
+    static const char *const stories[] = {
+        [DELIVER] = "sent",
+        [DELAY_REQUEST] = "sent, slowly",
+        [DELAY_SERVICE] = "sent, to be served slowly",
+        [DELAY_REPLY] = "sent, to be answered slowly",
+        [REFUSE_CONNECTION] = "no connection",
+        [LOSE_REQUEST] = "lost",
+        [LOSE_REPLY] = "sent, and its reply will be lost",
+        [ARRIVE_LATE] = "times out, and will arrive",
+        [FINISH_LATE] = "times out, and is being served",
+        [REPEAT] = "sent twice",
+        [ECHO] = "sent, and will come again",
+        [THROTTLE] = "throttled",
+        [DENY] = "denied",
+        [WITHHOLD_REQUEST] = "withheld",
+        [WITHHOLD_REPLY] = "sent, and its reply will be withheld",
+    };
+    network_fault fault = self->fault = choose_fault(self);
+    trace_flight(self, stories[fault]);
+    if (fault == REFUSE_CONNECTION || fault == THROTTLE)
+        fail_with(self, NK_TRANSIENT, fault == THROTTLE ? NK_SETTLED : NK_NOT_SENT,
+                  NK_STORE_UNREACHABLE);
+    else if (fault == DENY)
+        fail_with(self, NK_REFUSED, NK_SETTLED, NK_ACCESS_DENIED);
+    else if (fault != LOSE_REQUEST && fault != WITHHOLD_REQUEST)
+        after(self, fault == DELAY_REQUEST || fault == ARRIVE_LATE, arrive);
+    if (fault == LOSE_REQUEST || fault == ARRIVE_LATE || fault == FINISH_LATE)
+        time_out(self);
+}
+
+/* The client's side. Its job's state points to the flight. */
+
+static nk_step send_request, take_reply, interrupted;
+
+static nk_next send_request(nk_job *job, void *state)
+{
+    flight *self = *(flight **)state;
+    if (self->sender->crashed)
+        return nk_sleep(job, NK_FOREVER, NULL);
+    nk_error *error = model_request_from(world_of(self)->store, self->call, &self->request);
+    if (error)
+        return nk_fail(job, error);
+    self->call->reply.fate = NK_IN_DOUBT;
+    self->request.sender = self->sender;
+    self->job = job;
+    depart(self);
+    nk_catch(job, interrupted);
+    return nk_sleep(job, NK_FOREVER, take_reply);
+}
+
+static nk_next take_reply(nk_job *job, void *state)
+{
+    flight *self = *(flight **)state;
+    self->job = NULL;
+    nk_error *error =
+        self->answered ? model_reply_to(self->call, &self->request, &self->response) : NULL;
+    return error ? nk_fail(job, error) : nk_done(job);
+}
+
+static nk_next interrupted(nk_job *job, void *state)
+{
+    const flight *self = *(flight **)state;
+    if (self->answered || self->request.verb != NK_SEND_PART)
+        return take_reply(job, state);
+    nk_shield(job);
+    return nk_sleep(job, PART_LINGER_MS, take_reply);
+}
+
+static void hang_up(void *state)
+{
+    (*(flight **)state)->job = NULL;
+}
+
+static nk_job *call_store(nk_store *store, nk_call *call)
+{
+    node *sender = NK_CONTAINER(store, node, store);
+    flight *self = model_allocate(sender->world->store, sizeof *self);
+    *self = (flight){sender, .call = call};
+    call->reply.fate = NK_NOT_SENT;
+    return nk_job_copy(send_request, &self, sizeof(flight *), hang_up);
+}
+
+static nk_error *accept_name(const nk_store *store, const char *name)
+{
+    return NULL;
+}
+
+static nk_error *describe(const nk_store *store, const nk_object_options *options,
+                          char **attributes)
+{
+    return nk_set_string(attributes, options->content_type) ? NULL : nk_no_memory();
+}
+
+static void close_store(nk_store *store)
+{
+}
+
+nk_store network_store(const quirks *kind)
+{
+    return (nk_store){
+        .call = call_store,
+        .check_name = accept_name,
+        .describe = kind->directory ? NULL : describe,
+        .close = close_store,
+        .label = "the simulated store",
+        .min_part_size = 1,
+        .max_part_size = 1024,
+        .local = kind->directory,
+        .resumes = !kind->directory,
+    };
+}

@@ -1,0 +1,56 @@
+/* A simulated process: a real client, on a loop that has its own clocks and is run step by step. */
+#pragma once
+
+#include "simulation/world.h"
+
+typedef enum mishap_kind {
+    CANCEL, /* One of its operations. */
+    CRASH,
+    PAUSE,
+    OUTAGE, /* All its requests are lost for a while. */
+    JUMP_CLOCKS,
+    RELEASE, /* One of its operations. */
+    CLOSE,
+    RUN_OUT_OF_MEMORY,
+    MISHAP_KINDS,
+} mishap_kind;
+
+typedef struct mishap {
+    unsigned long step; /* It comes before this one, counting from 1. Zero for never. */
+    mishap_kind kind;
+} mishap;
+
+enum {
+    MAX_MISHAPS = 3
+};
+
+typedef struct node {
+    nk_link link;
+    world *world;
+    unsigned number;
+    nk_loop loop;
+    nk_store store;
+    nk_client *client; /* NULL if it could not be opened. */
+
+    mishap mishaps[MAX_MISHAPS];
+    unsigned host; /* Processes on one host can tell that another has died. */
+    bool read_only;
+
+    unsigned long steps;
+    nk_timer turn;
+    nk_millis clock_skew, wall_skew, paused_until, dark_until;
+    bool crashed;
+    bool complained; /* Of a cleanup that failed. */
+} node;
+
+/* `options` may be NULL. The node lasts as long as the world. */
+node *node_open(world *home, unsigned host, const nk_client_options *options);
+/* Lets it run, after something outside has given it work. */
+void node_wake(node *self);
+void node_suffer(node *self, mishap_kind kind);
+/* Begins what nk_client_close does. Free the node once the world has run. */
+void node_close(node *self);
+void node_free(node *self);
+
+/* network.c: the store as this node reaches it. */
+nk_store network_store(const quirks *kind);

@@ -1,0 +1,329 @@
+#include "simulation/properties.h"
+
+#include "base/memory.h"
+
+#include <openssl/sha.h>
+#include <string.h>
+
+/* Reading records, with none of nk's code. Their strings need no escapes here. */
+
+static void read_field(const char *body, const char *opening, char value[NK_ID_SIZE])
+{
+    const char *found = body ? strstr(body, opening) : NULL;
+    const char *start = found ? found + strlen(opening) : "";
+    size_t length = strcspn(start, "\"");
+    length = NK_MIN(length, NK_ID_SIZE - 1);
+    memcpy(value, start, length);
+    value[length] = '\0';
+}
+
+static nk_state read_state(const char *body)
+{
+    char word[NK_ID_SIZE];
+    read_field(body, "\"state\":\"", word);
+    for (nk_state state = NK_ABORTED; state <= NK_CLOSED; state++)
+        if (nk_same(word, nk_state_name(state)))
+            return state;
+    return body ? NK_INCOMPLETE : NK_ABSENT;
+}
+
+static void read_record(world *self, key_facts *key, const char *body)
+{
+    char id[NK_ID_SIZE];
+    char owner[NK_ID_SIZE];
+    read_field(body, "\"upload_id\":\"", id);
+    read_field(body, "\"owner\":\"", owner);
+    key->body = body;
+    key->state = read_state(body);
+    key->upload = model_find_upload(self->store, id);
+    TRACE(self, "    %s is %s %s %.4s", key_names[key - self->keys], nk_state_name(key->state), id,
+          owner);
+    if (!key->upload)
+        return;
+    upload_facts *facts = facts_of(self, key->upload);
+    facts->adopted |= facts->key && key->state == NK_INCOMPLETE && !nk_same(owner, facts->owner);
+    facts->key = key;
+    memcpy(facts->owner, owner, sizeof owner);
+}
+
+static void read_ledger(world *self)
+{
+    const char *bodies[KEY_COUNT] = {0};
+    for (size_t i = 0; i < self->store->record_count; i++) {
+        char key[NK_ID_SIZE];
+        read_field(self->store->records[i].body, "\"key\":\"", key);
+        for (size_t k = 0; k < KEY_COUNT; k++)
+            if (nk_same(key, key_names[k]))
+                bodies[k] = self->store->records[i].body;
+    }
+    for (size_t k = 0; k < KEY_COUNT; k++)
+        if (bodies[k] != self->keys[k].body)
+            read_record(self, &self->keys[k], bodies[k]);
+}
+
+const model_version *publication_of(world *self, const key_facts *key)
+{
+    for (size_t i = 0; i < self->store->version_count; i++) {
+        const model_version *version = &self->store->versions[i];
+        if (version->upload && facts_of(self, version->upload)->key == key)
+            return version;
+    }
+    return NULL;
+}
+
+const caller *owner_of(world *self, const model_upload *upload)
+{
+    NK_EACH (link, &self->callers) {
+        const caller *each = NK_CONTAINER(link, caller, link);
+        if (each->owner[0] && nk_same(each->owner, facts_of(self, upload)->owner))
+            return each;
+    }
+    return NULL;
+}
+
+/* What holds at every instant */
+
+static bool has_content(const model_version *version, const char *content)
+{
+    size_t left = strlen(content);
+    for (size_t i = 0; i < version->part_count; i++) {
+        const model_part *part = &version->parts[i];
+        nk_sha256 digest;
+        if (part->length > left ||
+            !SHA256((const unsigned char *)content, part->length, digest.bytes) ||
+            memcmp(&digest, &part->digest, sizeof digest) != 0)
+            return false;
+        content += part->length;
+        left -= part->length;
+    }
+    return left == 0;
+}
+
+static bool is_what_was_asked(const model_version *version, const call_plan *plan)
+{
+    return nk_same(version->name, object_names[plan->name]) && has_content(version, plan->content);
+}
+
+static void check_publication(world *self, const model_version *version)
+{
+    const key_facts *key = facts_of(self, version->upload)->key;
+    const caller *owner = owner_of(self, version->upload);
+    if (!key || !owner) {
+        world_violate(self, "P1: %s is published without a claim", version->upload->id);
+        return;
+    }
+    const char *name = key_names[key - self->keys];
+    EXPECT(self, publication_of(self, key) == version, "P1: %s has published twice", name);
+    EXPECT(self, !owner->promised_nothing, "P3: c%u was told %s, and has published", owner->number,
+           owner->outcome);
+    EXPECT(self, key->state != NK_CLOSED && !key->said_closed,
+           "P4: %s is closed, and has published", name);
+}
+
+static const caller *putter_of(world *self, const model_version *version)
+{
+    const nk_link *link = self->callers.next;
+    while (NK_CONTAINER(link, caller, link)->node != version->sender)
+        link = link->next;
+    return NK_CONTAINER(link, caller, link);
+}
+
+/* A put's promises last only while its object stays in place. */
+static void check_put(world *self, const model_version *version)
+{
+    const caller *putter = putter_of(self, version);
+    if (version != model_current(self->store, version->name))
+        return;
+    EXPECT(self, !putter->promised_nothing, "P3: c%u was told %s, and has put", putter->number,
+           putter->outcome);
+    /* If-Match cannot tell an object from one with the same bytes. */
+    const model_version *replaced = model_replaced_by(self->store, version);
+    EXPECT(self,
+           !replaced || !replaced->sender || nk_same(replaced->etag, version->etag) ||
+               putter_of(self, replaced)->plan.key != putter->plan.key,
+           "P1: c%u puts over the object of its own key", putter->number);
+}
+
+static void check_reachable(world *self, const model_upload *upload)
+{
+    const key_facts *key = facts_of(self, upload)->key;
+    EXPECT(self, !upload->held || upload->abort_answered || (key && key->upload == upload),
+           "P5: no record names %s, which has parts", upload->id);
+}
+
+static void check_always(world *self)
+{
+    const model *store = self->store;
+    for (size_t i = 0; i < store->version_count; i++) {
+        if (store->versions[i].upload)
+            check_publication(self, &store->versions[i]);
+        else if (store->versions[i].sender)
+            check_put(self, &store->versions[i]);
+    }
+    for (size_t i = 0; i < store->upload_count; i++)
+        check_reachable(self, &store->uploads[i]);
+    for (size_t i = 0; i < KEY_COUNT; i++) {
+        const key_facts *key = &self->keys[i];
+        EXPECT(self, key->state != NK_COMMITTED || publication_of(self, key),
+               "P2: %s is committed, and has not published", key_names[i]);
+        EXPECT(self, !store->quirks->ignores_conditions || key->state == NK_ABSENT,
+               "P1: %s is used on a store that ignores conditions", key_names[i]);
+    }
+}
+
+void properties_note_served(world *self, const model_request *request, bool is_echo)
+{
+    const model_upload *upload = model_find_upload(self->store, request->upload_id);
+    if (request->verb == NK_SEND_PART && upload && upload->abort_answered)
+        facts_of(self, upload)->part_came_unseen |= is_echo || facts_of(self, upload)->abort_heard;
+    if (request->verb == NK_SWAP)
+        read_ledger(self);
+    check_always(self);
+}
+
+void properties_note_heard(world *self, const model_request *request,
+                           const model_response *response)
+{
+    const model_upload *upload = model_find_upload(self->store, request->upload_id);
+    if (request->verb == NK_ABORT && upload)
+        facts_of(self, upload)->abort_heard |=
+            response->answer == NK_OK || response->answer == NK_MISSING;
+}
+
+/* What holds of an answer */
+
+static key_facts *key_of(const caller *told)
+{
+    return &told->node->world->keys[told->plan.key];
+}
+
+static bool has_digest(const model_version *version, const nk_receipt *receipt)
+{
+    bool crc = version->checksum == NK_CHECKSUM_CRC32C;
+    size_t each = crc ? 4 : NK_SHA256_SIZE;
+    char sums[MODEL_MAX_PARTS * NK_SHA256_SIZE];
+    uint64_t size = 0;
+    for (size_t i = 0; i < version->part_count; i++) {
+        if (size != i * nk_receipt_part_size(receipt))
+            return false;
+        memcpy(sums + i * each, version->parts[i].checksum.bytes, each);
+        size += version->parts[i].length;
+    }
+    char digest[sizeof "sha256-parts:" + NK_SHA256_HEX_SIZE];
+    return nk_sha256_hex(sums, version->part_count * each,
+                         stpcpy(digest, crc ? "crc32c-parts:" : "sha256-parts:")) &&
+           nk_same(digest, nk_receipt_digest(receipt)) && size == nk_receipt_size(receipt);
+}
+
+static bool equal_or_both_absent(const char *a, const char *b)
+{
+    return a == b || nk_same(a, b);
+}
+
+static bool describes(const nk_receipt *receipt, const model_version *version)
+{
+    return nk_same(nk_receipt_name(receipt), version->name) &&
+           nk_same(nk_receipt_etag(receipt), version->etag) &&
+           equal_or_both_absent(nk_receipt_version_id(receipt), version->id) &&
+           has_digest(version, receipt);
+}
+
+static const model_version *put_described_by(const caller *told, const nk_receipt *receipt)
+{
+    world *self = told->node->world;
+    for (size_t i = 0; i < self->store->version_count; i++) {
+        const model_version *version = &self->store->versions[i];
+        const caller *putter = version->sender ? putter_of(self, version) : NULL;
+        if (putter && putter->plan.key == told->plan.key &&
+            (putter != told) == nk_receipt_replayed(receipt) && describes(receipt, version))
+            return version;
+    }
+    return NULL;
+}
+
+/* Returns the version that the receipt is true of. */
+static const model_version *check_true(const caller *told, const nk_receipt *receipt)
+{
+    world *self = told->node->world;
+    const model_version *version = told->plan.kind == PUT ? put_described_by(told, receipt)
+                                                          : publication_of(self, key_of(told));
+    bool is_true = version && nk_same(nk_receipt_key(receipt), key_names[told->plan.key]) &&
+                   describes(receipt, version);
+    EXPECT(self, is_true, "P2: the receipt of c%u is not of what its key published", told->number);
+    return is_true ? version : NULL;
+}
+
+void properties_check_receipt(caller *told, const nk_receipt *receipt)
+{
+    world *self = told->node->world;
+    const model_version *version = check_true(told, receipt);
+    if (!version)
+        return;
+    EXPECT(self, is_what_was_asked(version, &told->plan), "P2: c%u has a receipt for other content",
+           told->number);
+    bool own =
+        (version->upload ? owner_of(self, version->upload) : putter_of(self, version)) == told;
+    EXPECT(self, own != nk_receipt_replayed(receipt), "P2: c%u is wrongly told %s", told->number,
+           told->outcome);
+    EXPECT(self,
+           !own || !version->upload ||
+               equal_or_both_absent(version->upload->attributes, told->plan.content_type),
+           "P2: c%u has published with another's options", told->number);
+}
+
+static void check_closed(caller *told)
+{
+    world *self = told->node->world;
+    key_of(told)->said_closed = true;
+    EXPECT(self, key_of(told)->state == NK_CLOSED, "P4: c%u is told that an open key is closed",
+           told->number);
+    check_always(self);
+}
+
+void properties_check_status(caller *told, const nk_status *status)
+{
+    nk_state state = nk_status_state(status);
+    if (state == NK_COMMITTED)
+        check_true(told, nk_status_receipt(status));
+    else if (state == NK_CLOSED)
+        check_closed(told);
+    else
+        EXPECT(told->node->world, told->plan.kind != FENCE || state == NK_COMMITTING,
+               "P4: the fence of c%u leaves its key %s", told->number, told->outcome);
+}
+
+static bool evidence_is_destroyed(world *self, const key_facts *key)
+{
+    const model_version *version = publication_of(self, key);
+    const quirks *store = self->store->quirks;
+    if (key->upload && key->upload->destroyed)
+        return true;
+    return version && !store->versioned && !store->directory &&
+           version != model_current(self->store, version->name);
+}
+
+void properties_check_error(caller *told, const nk_error *error)
+{
+    world *self = told->node->world;
+    told->promised_nothing = nk_error_kind(error) != NK_OUTCOME_UNKNOWN;
+    check_always(self);
+    EXPECT(self, has_source(&told->plan) || nk_error_kind(error) != NK_UNAVAILABLE,
+           "P3: the reconcile of c%u says that nothing is published", told->number);
+    EXPECT(self, !nk_error_is(error, NK_LEDGER_DAMAGED), "P6: c%u calls a sound ledger damaged",
+           told->number);
+    EXPECT(self,
+           !nk_error_is(error, NK_STORE_UNSUPPORTED) || self->store->quirks->ignores_conditions,
+           "P6: c%u calls a sound store unsupported", told->number);
+    EXPECT(self, !nk_error_is(error, NK_INDETERMINATE) || evidence_is_destroyed(self, key_of(told)),
+           "P6: c%u is told indeterminate, and no outsider is to blame", told->number);
+    EXPECT(self,
+           !told->promised_nothing || nk_error_source_consumed(error) == (told->bytes_read > 0),
+           "P3: c%u is misled about what is left of its stream", told->number);
+    if (nk_error_is(error, NK_KEY_CLOSED))
+        check_closed(told);
+    if (nk_error_is(error, NK_KEY_REUSED) && nk_error_receipt(error)) {
+        const model_version *version = check_true(told, nk_error_receipt(error));
+        EXPECT(self, !version || !is_what_was_asked(version, &told->plan),
+               "P2: c%u is told key_reused for the same content", told->number);
+    }
+}

@@ -1,0 +1,25 @@
+/* The promises of docs/protocol.md, held against what the store has really done. Only a request
+ * that is served or an answer that is given can break one, and each of those is checked. */
+#pragma once
+
+#include "simulation/caller.h"
+
+void properties_note_served(world *self, const model_request *request, bool is_echo);
+void properties_note_heard(world *self, const model_request *request,
+                           const model_response *response);
+
+void properties_check_receipt(caller *told, const nk_receipt *receipt);
+void properties_check_status(caller *told, const nk_status *status);
+void properties_check_error(caller *told, const nk_error *error);
+
+/* NULL if the key has published nothing. */
+const model_version *publication_of(world *self, const key_facts *key);
+/* The caller whom the record last named as the upload's owner, or NULL. */
+const caller *owner_of(world *self, const model_upload *upload);
+
+/* ending.c, for a world that has come to rest. */
+
+/* An upload that had its key to itself leaves no parts, unless it has said so. */
+void check_left_nothing(const caller *lone);
+/* Stops the faults. Checks P6, and that each key can then be brought to an end without parts. */
+void check_recovery(world *self);

@@ -1,0 +1,54 @@
+#include "simulation/scripted.h"
+
+const call_plan three_parts = {UPLOAD, .content = "aaaabbbbcc", .part_size = 4, .concurrency = 2,
+                               .lease = 600};
+const call_plan reconciling = {.kind = RECONCILE};
+const call_plan fencing = {.kind = FENCE};
+
+const caller *play(world *self, call_plan plan)
+{
+    const caller *played = caller_start(node_open(self, 0, NULL), plan, 0);
+    world_run(self);
+    return played;
+}
+
+static struct {
+    node *host;
+    nk_verb verb;
+    unsigned left;
+    bool arrives;
+} doom;
+
+static void crash(void *host)
+{
+    node_suffer(host, CRASH);
+}
+
+/* A heartbeat has time to checkpoint the earlier parts. */
+static network_fault crash_at_request(world *self, const model_request *request)
+{
+    if (request->verb != doom.verb || doom.left == 0 || --doom.left > 0)
+        return DELIVER;
+    sim_after(&self->sim, 2000, crash, doom.host);
+    return doom.arrives ? WITHHOLD_REPLY : WITHHOLD_REQUEST;
+}
+
+void play_until_crash(world *self, call_plan plan, nk_verb verb, unsigned nth, bool arrives)
+{
+    doom.host = node_open(self, 0, NULL);
+    doom.verb = verb;
+    doom.left = nth;
+    doom.arrives = arrives;
+    self->weather.script = crash_at_request;
+    caller_start(doom.host, plan, 0);
+    world_run(self);
+    self->weather.script = NULL;
+    assert_true(doom.host->crashed);
+}
+
+void finish(world *self, const char *what)
+{
+    check_recovery(self);
+    if (!world_end(self))
+        fail_msg("%s: %s", what, self->violation);
+}

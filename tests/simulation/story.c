@@ -1,0 +1,207 @@
+/* Each seed draws its own mix of faults, so that some runs are mild and reach deep, and others are
+ * harsh in one way only. */
+#include "simulation/story.h"
+
+#include "base/memory.h"
+#include "simulation/properties.h"
+
+#define PICK(self, ...)                                                                            \
+    ((const unsigned[]){__VA_ARGS__})[roll(self, NK_COUNT(((const unsigned[]){__VA_ARGS__})))]
+
+enum {
+    MAX_CALLERS = 5,
+    STEPS_OF_AN_UPLOAD = 200,
+};
+
+/* Neighbouring seeds would begin with similar dice. This is SplitMix64's finaliser. */
+static uint64_t scramble(uint64_t seed)
+{
+    seed = (seed ^ seed >> 30) * 0xbf58476d1ce4e5b9;
+    seed = (seed ^ seed >> 27) * 0x94d049bb133111eb;
+    return seed ^ seed >> 31;
+}
+
+static store_brand brand_for(uint64_t seed)
+{
+    store_brand brand = (store_brand)(seed % BRAND_COUNT);
+    /* Little can happen on a store that is refused. */
+    return brand == LIKE_OLD_MINIO && seed / BRAND_COUNT % 8 != 0 ? LIKE_AWS_WITH_KMS : brand;
+}
+
+/* One draw to a statement, here and below: the order within an initialiser is the compiler's. */
+static void draw_weather(world *self)
+{
+    weather *drawn = &self->weather;
+    drawn->latency = PICK(self, 2, 20, 20, 60);
+    drawn->long_delay = PICK(self, 100, 600, 2000);
+    drawn->fault_percent = PICK(self, 0, 5, 15, 30, 60);
+    drawn->faults = chance(self, 40) ? ~0U : roll(self, 1U << FAULT_COUNT);
+    if (chance(self, 80))
+        drawn->faults &= ~(1U << DENY);
+    drawn->meddling_percent = PICK(self, 0, 0, 0, 3, 10, 25);
+}
+
+static const char *draw_content(world *self)
+{
+    static const char *const contents[] = {
+        "", "one", "four", "eightful", "aaaabbbbcc", "aaaabbbbcX", "aaaaXbbbcc", "Xaaabbbbcc",
+    };
+    return contents[roll(self, NK_COUNT(contents))];
+}
+
+static nk_condition draw_condition(world *self, unsigned name)
+{
+    const model_version *current = model_current(self->store, object_names[name]);
+    if (chance(self, 35))
+        return (nk_condition){.overwrite = true};
+    if (chance(self, current ? 85 : 3))
+        return (nk_condition){.if_match = current ? current->etag : "e0"};
+    return (nk_condition){0};
+}
+
+static bool has_crc32c(void)
+{
+    nk_error *lack = nk_check_checksum(NK_CHECKSUM_CRC32C);
+    bool has = !lack;
+    nk_error_free(lack);
+    return has;
+}
+
+/* Most callers ask for the same, as retries of one request do. */
+static call_plan draw_request(world *self, const call_plan *usual)
+{
+    call_plan plan = usual ? *usual : (call_plan){.part_size = 4};
+    if (!usual || chance(self, 25))
+        plan.content = draw_content(self);
+    if (chance(self, 10))
+        plan.key = 1;
+    if (chance(self, 5))
+        plan.name = 1;
+    if (!usual || chance(self, 10))
+        plan.condition = draw_condition(self, plan.name);
+    if (chance(self, 7))
+        plan.part_size = 3;
+    if (chance(self, usual ? 7 : 20) && has_crc32c())
+        plan.checksum = plan.checksum ? 0 : NK_CHECKSUM_CRC32C;
+    if (!self->store->quirks->directory && chance(self, 7))
+        plan.content_type = plan.content_type ? NULL : "text/plain";
+    return plan;
+}
+
+static call_plan draw_plan(world *self, const call_plan *usual, bool uploads)
+{
+    call_plan plan = draw_request(self, usual);
+    if (!uploads)
+        plan.kind = (call_kind)PICK(self, UPLOAD, UPLOAD, UPLOAD, UPLOAD, RECONCILE, FENCE);
+    if (chance(self, 15))
+        plan.deadline = 1 + roll(self, 30 * (uint64_t)self->weather.latency);
+    plan.concurrency = 1 + roll(self, 3);
+    plan.lease = self->weather.long_delay * PICK(self, 1, 2, 8) / 2 + 2 * self->weather.latency;
+    plan.from_reader = chance(self, 15);
+    plan.reader_fails = chance(self, 10);
+    plan.keep_staging = chance(self, 35);
+    if (chance(self, 15))
+        plan.staged =
+            (staged_wish)PICK(self, COMMIT_AT_ONCE, COMMIT_LATER, COMMIT_LATER, CANCEL_LATER);
+    if (chance(self, 8))
+        plan.directive_at = 1 + roll(self, 6);
+    plan.directive = chance(self, 30) ? NK_PANIC : NK_CANCEL;
+    return plan;
+}
+
+static node *draw_node(world *self, unsigned mishap_percent)
+{
+    nk_client_options options = {NK_CLIENT_OPTIONS_INIT};
+    options.max_attempts = PICK(self, 0, 0, 1, 2, 3);
+    options.max_uploads = PICK(self, 0, 0, 0, 1);
+    options.stream_memory = PICK(self, 0, 4);
+    options.cleanup_deadline = PICK(self, 0, 50, 1000);
+    node *drawn = node_open(self, roll(self, 2), &options);
+    drawn->read_only = chance(self, 3);
+    for (size_t i = 0; i < MAX_MISHAPS; i++) {
+        if (!chance(self, mishap_percent))
+            continue;
+        drawn->mishaps[i].step = 1 + roll(self, STEPS_OF_AN_UPLOAD);
+        drawn->mishaps[i].kind = (mishap_kind)(chance(self, 40) ? PICK(self, CANCEL, CRASH, PAUSE)
+                                                                : roll(self, MISHAP_KINDS));
+    }
+    return drawn;
+}
+
+/* Owners that fall silent with some parts checkpointed and others on their way. Chance alone
+ * seldom gets that far. */
+static network_fault hinder_parts(world *self, const model_request *request)
+{
+    if (request->verb == NK_SEND_PART && chance(self, 60))
+        return (network_fault)PICK(self, DELAY_REQUEST, DELAY_SERVICE, ARRIVE_LATE, FINISH_LATE);
+    if (request->verb == NK_COMPLETE && chance(self, 50))
+        return DELAY_REQUEST;
+    return chance(self, self->weather.fault_percent / 2) ? (network_fault)roll(self, DENY)
+                                                         : DELIVER;
+}
+
+static void cast_successors(world *self, call_plan usual)
+{
+    self->weather.script = hinder_parts;
+    usual.content = "aaaabbbbcc";
+    nk_millis start = 0;
+    for (unsigned left = 2 + roll(self, MAX_CALLERS - 1); left > 0; left--) {
+        node *host = draw_node(self, 10);
+        host->mishaps[0].step = 60 + roll(self, STEPS_OF_AN_UPLOAD);
+        host->mishaps[0].kind = (mishap_kind)PICK(self, CANCEL, CRASH, PAUSE, OUTAGE, JUMP_CLOCKS);
+        call_plan plan = draw_plan(self, &usual, chance(self, 70));
+        plan.content = chance(self, 30) ? "aaaabbbbcX" : usual.content;
+        plan.lease = self->weather.long_delay / 2;
+        caller_start(host, plan, start);
+        start += roll(self, 2 * (uint64_t)self->weather.long_delay);
+    }
+}
+
+static void cast_putters(world *self, call_plan usual)
+{
+    for (unsigned left = 1 + roll(self, 3); left > 0; left--) {
+        node *host = draw_node(self, 70);
+        for (size_t i = 0; i < MAX_MISHAPS; i++)
+            host->mishaps[i].step /= 3;
+        call_plan plan = draw_plan(self, &usual, true);
+        plan.kind = PUT;
+        plan.from_reader = false;
+        caller_start(host, plan, roll(self, 10 * (uint64_t)self->weather.latency));
+    }
+}
+
+static void cast_rivals(world *self, call_plan usual)
+{
+    unsigned mishap_percent = PICK(self, 0, 20, 40, 70);
+    unsigned count = 1 + roll(self, MAX_CALLERS);
+    uint64_t spread =
+        (uint64_t)(chance(self, 50) ? 20 * self->weather.latency : 2 * self->weather.long_delay);
+    node *host = draw_node(self, mishap_percent);
+    caller_start(host, draw_plan(self, &usual, true), 0);
+    for (unsigned i = 1; i < count; i++) {
+        if (chance(self, 80))
+            host = draw_node(self, mishap_percent);
+        call_plan plan = draw_plan(self, &usual, false);
+        caller_start(host, plan, roll(self, spread));
+    }
+}
+
+void story_play(world *self, uint64_t seed, FILE *trace)
+{
+    world_begin(self, scramble(seed), brand_for(seed), trace);
+    draw_weather(self);
+    if (chance(self, 25))
+        model_put(self->store, object_names[0]);
+    call_plan usual = draw_request(self, NULL);
+    if (chance(self, 25))
+        cast_successors(self, usual);
+    else if (!self->store->quirks->directory && chance(self, 10))
+        cast_putters(self, usual);
+    else
+        cast_rivals(self, usual);
+    world_run(self);
+
+    if (self->caller_count == 1 && !self->memory_ran_out)
+        check_left_nothing(NK_CONTAINER(self->callers.next, caller, link));
+    check_recovery(self);
+}

@@ -1,0 +1,105 @@
+#include "simulation/world.h"
+
+#include "base/memory.h"
+#include "runtime/heap.h"
+#include "simulation/caller.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <jansson.h>
+
+const char *const key_names[KEY_COUNT] = {"k0", "k1"};
+const char *const object_names[NAME_COUNT] = {"a", "b"};
+
+/* So that jansson's blocks are counted and fail too, in the way that malloc's do. */
+static void *allocate_json(size_t size)
+{
+    void *memory = nk_resize(NULL, size);
+    if (!memory)
+        errno = ENOMEM;
+    return memory;
+}
+
+void world_begin(world *self, uint64_t seed, store_brand brand, FILE *trace)
+{
+    json_set_alloc_funcs(allocate_json, nk_free);
+    *self = (world){
+        .store = model_new(brand),
+        .weather = {.latency = 10, .long_delay = 1000},
+        .trace = trace,
+        .heap_before = heap_in_use(),
+    };
+    sim_init(&self->sim, seed, (nk_hooks){0});
+    nk_list_init(&self->nodes);
+    nk_list_init(&self->callers);
+    for (size_t i = 0; i < KEY_COUNT; i++)
+        self->keys[i].state = NK_ABSENT;
+    TRACE(self, "the store is like %s", self->store->quirks->name);
+}
+
+/* A simulated loop runs once, so the next takes its time and its dice over. */
+void world_run(world *self)
+{
+    nk_error_free(sim_run(&self->sim));
+    nk_millis now = self->sim.now;
+    sim_init(&self->sim, self->sim.random_state, (nk_hooks){0});
+    self->sim.now = now;
+    self->memory_ran_out |= heap_recover();
+    NK_EACH (link, &self->callers)
+        caller_expect_ended(NK_CONTAINER(link, caller, link));
+}
+
+bool world_end(world *self)
+{
+    NK_EACH (link, &self->nodes)
+        node_close(NK_CONTAINER(link, node, link));
+    world_run(self);
+    NK_EACH (link, &self->callers)
+        caller_free(NK_CONTAINER(link, caller, link));
+    NK_EACH (link, &self->nodes)
+        node_free(NK_CONTAINER(link, node, link));
+    long leaked = heap_in_use() - self->heap_before;
+    EXPECT(self, leaked == 0, "leak: %ld blocks of memory", leaked);
+    model_free(self->store);
+    return !self->violation[0];
+}
+
+void world_trace(world *self, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    fprintf(self->trace, "%7" PRId64 "  ", self->sim.now);
+    vfprintf(self->trace, format, arguments);
+    fputc('\n', self->trace);
+    va_end(arguments);
+}
+
+void world_violate(world *self, const char *format, ...)
+{
+    if (self->violation[0])
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(self->violation, sizeof self->violation, format, arguments);
+    va_end(arguments);
+    TRACE(self, "VIOLATION %s", self->violation);
+}
+
+void world_meddle(world *self)
+{
+    model *store = self->store;
+    const char *name = object_names[chance(self, 20)];
+    if (store->version_count > MODEL_MAX_VERSIONS / 2)
+        return;
+    if (store->upload_count > 0 && chance(self, 15)) {
+        model_upload *upload = &store->uploads[roll(self, store->upload_count)];
+        TRACE(self, "an outsider aborts %s", upload->id);
+        model_destroy(upload);
+    } else if (model_current(store, name) && chance(self, 70)) {
+        TRACE(self, "an outsider deletes %s", name);
+        model_delete(store, name);
+    } else {
+        TRACE(self, "an outsider writes %s", name);
+        model_put(store, name);
+    }
+}

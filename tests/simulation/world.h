@@ -1,0 +1,106 @@
+/* One run: a store, the processes that use it, and what they have been told. */
+#pragma once
+
+#include "runtime/sim.h"
+#include "simulation/model.h"
+
+#include <stdio.h>
+
+enum {
+    KEY_COUNT = 2,
+    NAME_COUNT = 2,
+};
+
+extern const char *const key_names[KEY_COUNT], *const object_names[NAME_COUNT];
+
+typedef enum network_fault {
+    DELIVER,
+    DELAY_REQUEST,
+    DELAY_SERVICE, /* Between the store's admitting the request and its effect. */
+    DELAY_REPLY,
+    REFUSE_CONNECTION,
+    LOSE_REQUEST,
+    LOSE_REPLY,
+    ARRIVE_LATE, /* After the client has given up. */
+    FINISH_LATE, /* The same, but it was admitted in time. */
+    REPEAT,      /* The client hears the second answer. */
+    ECHO,        /* A request that succeeded arrives again, much later. */
+    THROTTLE,
+    DENY,
+    FAULT_COUNT,
+    /* These never time out, so they are for scripts alone. */
+    WITHHOLD_REQUEST,
+    WITHHOLD_REPLY,
+} network_fault;
+
+typedef struct world world;
+typedef network_fault fault_script(world *self, const model_request *request);
+
+typedef struct weather {
+    nk_millis latency, long_delay;
+    unsigned fault_percent;
+    unsigned faults;           /* A bit for each kind that can occur. */
+    unsigned meddling_percent; /* How often an outsider acts between two requests. */
+    fault_script *script;      /* Chooses the faults in place of chance. */
+} weather;
+
+/* A key's record, as an observer reads it. */
+typedef struct key_facts {
+    nk_state state;
+    const char *body;
+    const model_upload *upload;
+    bool said_closed;
+} key_facts;
+
+typedef struct upload_facts {
+    const key_facts *key;   /* Whose record has named it. */
+    char owner[NK_ID_SIZE]; /* The last that a record gave it. */
+    bool adopted;
+    bool abort_heard;
+    bool part_came_unseen; /* After an Abort, and when no client could have looked for it. */
+} upload_facts;
+
+struct world {
+    sim sim;
+    model *store;
+    weather weather;
+    nk_millis store_clock_skew;
+    FILE *trace; /* May be NULL. */
+    nk_link nodes, callers;
+    unsigned node_count, caller_count;
+    unsigned long steps;
+    long heap_before;
+    bool memory_ran_out;
+    key_facts keys[KEY_COUNT];
+    upload_facts uploads[MODEL_MAX_UPLOADS];
+    char violation[256]; /* The first one, or empty. */
+};
+
+void world_begin(world *self, uint64_t seed, store_brand brand, FILE *trace);
+/* Until nothing is left to happen. */
+void world_run(world *self);
+/* Closes what is open, and checks that no memory has leaked. Returns whether all was well. */
+bool world_end(world *self);
+
+#define TRACE(self, ...) ((self)->trace ? world_trace(self, __VA_ARGS__) : (void)0)
+void world_trace(world *self, const char *format, ...) NK_PRINTF(2, 3);
+#define EXPECT(self, condition, ...) ((condition) ? (void)0 : world_violate(self, __VA_ARGS__))
+void world_violate(world *self, const char *format, ...) NK_PRINTF(2, 3);
+
+static inline unsigned roll(world *self, uint64_t bound)
+{
+    return (unsigned)sim_random(&self->sim, bound);
+}
+
+static inline bool chance(world *self, unsigned percent)
+{
+    return percent > 0 && roll(self, 100) < percent;
+}
+
+static inline upload_facts *facts_of(world *self, const model_upload *upload)
+{
+    return &self->uploads[upload - self->store->uploads];
+}
+
+/* Someone who does not use nk writes or deletes an object, or aborts an upload. */
+void world_meddle(world *self);
