@@ -197,6 +197,8 @@ static void route(const request *request, reply *reply)
 
 void store_handle(const request *request, reply *reply)
 {
+    /* It stands in for AWS. To a store that it does not know, nk also sends an MD5. */
+    fputs("Server: AmazonS3\r\n", reply->head);
     pthread_mutex_lock(&lock);
     requests++;
     if (is(request, "PUT") && !store_is_for_record(request))
