@@ -28,8 +28,8 @@ NK_API const char *nk_version(void);
 
 /* Milliseconds. Zero selects the default, so nothing has its own name. Any negative is nothing. */
 typedef int64_t nk_duration;
-#define NK_NO_TIME ((nk_duration)-1)
-#define NK_FOREVER ((nk_duration)INT64_MAX)
+#define NK_NO_TIME (-INT64_C(1))
+#define NK_FOREVER INT64_MAX
 
 /* Receipts */
 
