@@ -1,18 +1,27 @@
 cmake_minimum_required(VERSION 3.18)
-project(nk VERSION 0.1.0 LANGUAGES C DESCRIPTION "Uploads that happen exactly once")
 
-include(GNUInstallDirs)
-option(BUILD_TESTING "Build the tests, which need cmocka" ON)
+file(STRINGS include/nk/nk.h version_line REGEX "^#define NK_VERSION ")
+string(REGEX MATCH "[0-9.]+" version "${version_line}")
+project(nk VERSION ${version} LANGUAGES C DESCRIPTION "Uploads that happen exactly once")
+
+# Inside another project, nk is its two libraries, and leaves that project's settings alone.
+string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" NK_IS_TOP_LEVEL)
 option(NK_WERROR "Treat warnings as errors" OFF)
-
-if(NOT CMAKE_BUILD_TYPE)
-    set(CMAKE_BUILD_TYPE RelWithDebInfo)
+if(NK_IS_TOP_LEVEL)
+    option(BUILD_TESTING "Build the examples and the tests, which need cmocka" ON)
+    if(NOT CMAKE_BUILD_TYPE)
+        set(CMAKE_BUILD_TYPE RelWithDebInfo)
+    endif()
+    set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+    set(NK_INSTALL ON)
+else()
+    option(NK_INSTALL "Build the nk command too, and install nk with this project" OFF)
 endif()
+
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 # Steps and callbacks share one signature, so an unused parameter is normal.
 add_compile_options(-Wall -Wextra -Wno-unused-parameter $<$<BOOL:${NK_WERROR}>:-Werror>)
@@ -21,13 +30,27 @@ set(NK_STRICT_WARNINGS -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-proto
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(NK_DEPENDENCIES REQUIRED IMPORTED_TARGET
-    libcurl>=7.88 libcrypto>=3 jansson>=2.14 expat)
-pkg_check_modules(NK_ISAL IMPORTED_TARGET libisal) # For CRC32C, which is refused without it.
+set(NK_MODULES libcurl>=7.88 libcrypto>=3 jansson>=2.14 expat)
+pkg_check_modules(NK_ISAL libisal) # For CRC32C, which is refused without it.
+if(NK_ISAL_FOUND)
+    list(APPEND NK_MODULES libisal)
+endif()
+pkg_check_modules(NK_DEPENDENCIES REQUIRED IMPORTED_TARGET ${NK_MODULES})
 
 add_subdirectory(sdk)
-if(BUILD_TESTING)
-    add_subdirectory(examples)
-    enable_testing()
-    add_subdirectory(tests)
+include(cmake/libraries.cmake)
+if(NK_INSTALL)
+    include(cmake/install.cmake)
+    add_subdirectory(sdk/cli)
+else()
+    set_target_properties(nk_internal nk nk_static PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
+
+if(NK_IS_TOP_LEVEL)
+    include(cmake/debian.cmake)
+    if(BUILD_TESTING)
+        add_subdirectory(examples)
+        enable_testing()
+        add_subdirectory(tests)
+    endif()
 endif()

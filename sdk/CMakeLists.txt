@@ -20,16 +20,4 @@ target_compile_options(nk_internal PRIVATE ${NK_STRICT_WARNINGS})
 target_link_libraries(nk_internal PUBLIC PkgConfig::NK_DEPENDENCIES Threads::Threads)
 if(NK_ISAL_FOUND)
     target_compile_definitions(nk_internal PRIVATE NK_HAS_ISAL)
-    target_link_libraries(nk_internal PUBLIC PkgConfig::NK_ISAL)
 endif()
-
-add_library(nk SHARED)
-target_include_directories(nk PUBLIC ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(nk PRIVATE nk_internal)
-set_target_properties(nk PROPERTIES
-    VERSION ${PROJECT_VERSION} SOVERSION 0 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-
-add_subdirectory(cli)
-
-install(TARGETS nk nk_command)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/nk TYPE INCLUDE)

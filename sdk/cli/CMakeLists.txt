@@ -9,3 +9,4 @@ set_target_properties(nk_command PROPERTIES
     OUTPUT_NAME nk
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
     INSTALL_RPATH "$ORIGIN/${NK_LIBRARY_FROM_COMMAND}")
+install(TARGETS nk_command COMPONENT command)

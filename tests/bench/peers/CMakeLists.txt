@@ -2,7 +2,7 @@
 cmake_minimum_required(VERSION 3.18)
 project(nk_peers LANGUAGES C)
 
-set(BUILD_TESTING OFF CACHE BOOL "")
+set(NK_INSTALL ON CACHE BOOL "") # For the command.
 add_subdirectory(../../.. nk)
 
 set(CMAKE_C_STANDARD 11)
