@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 void nk_bytes_revoke(nk_bytes *bytes)
@@ -50,6 +51,19 @@ nk_error *nk_bytes_read(nk_bytes *bytes, uint64_t offset, void *buffer, size_t l
     offset += (uint64_t)bytes->shift;
     return bytes->fd < 0 ? read_memory(bytes, offset, buffer, length)
                          : read_file(bytes, offset, buffer, length);
+}
+
+size_t nk_bytes_read_ready(nk_bytes *bytes, uint64_t offset, void *buffer, size_t length)
+{
+    if (bytes->fd < 0) {
+        nk_error *error = nk_bytes_read(bytes, offset, buffer, length);
+        size_t count = error ? 0 : length;
+        nk_error_free(error);
+        return count;
+    }
+    ssize_t count = preadv2(bytes->fd, &(struct iovec){buffer, length}, 1,
+                            (off_t)offset + bytes->shift, RWF_NOWAIT);
+    return count > 0 ? (size_t)count : 0;
 }
 
 nk_error *nk_span_hash(nk_span span, const atomic_bool *stop, nk_chunk_sink *sink, void *context,

@@ -36,6 +36,10 @@ void nk_bytes_revoke(nk_bytes *bytes);
 /* Reads exactly `length` bytes. Blocks if the bytes are in a file. */
 nk_error *nk_bytes_read(nk_bytes *bytes, uint64_t offset, void *buffer, size_t length);
 
+/* Reads what it can without waiting for a disk, and returns how much. After zero, nk_bytes_read
+ * does the waiting, or says what is wrong. */
+size_t nk_bytes_read_ready(nk_bytes *bytes, uint64_t offset, void *buffer, size_t length);
+
 typedef nk_error *nk_chunk_sink(void *context, uint64_t offset, const void *chunk, size_t length);
 
 /* Hashes a span, and shows each chunk to `sink` if there is one. Blocks, but gives up between

@@ -24,7 +24,7 @@ typedef struct transfer {
     nk_feed feed;
     curl_off_t moved; /* Bytes, when last looked at. */
     nk_millis moved_at;
-    bool paused, resent, headers_ended;
+    bool resent, headers_ended;
 } transfer;
 
 static bool add_line(nk_exchange *exchange, const char *line)
@@ -84,10 +84,10 @@ static size_t give_body(char *out, size_t size, size_t count, void *context)
 {
     transfer *self = context;
     size_t length = nk_feed_take(&self->feed, out, size * count);
-    if (nk_feed_has_room(&self->feed))
-        nk_wake(self->job);
-    self->paused = length == 0 && !nk_feed_finished(&self->feed);
-    return self->paused ? CURL_READFUNC_PAUSE : length;
+    if (!self->feed.starved)
+        return length;
+    nk_wake(self->job);
+    return CURL_READFUNC_PAUSE;
 }
 
 /* libcurl calls a reply whole even if the connection ended in the middle of its headers. */
@@ -260,7 +260,7 @@ static nk_next pump(nk_job *job, void *state)
         return no_memory ? nk_fail(job, nk_no_memory()) : nk_done(job);
     }
     nk_catch(job, interrupted);
-    if (nk_feed_has_room(&self->feed))
+    if (self->feed.starved)
         return nk_work(job, load, loaded);
     return nk_sleep(job, stall_limit(self->exchange) / STALL_CHECKS_PER_LIMIT, pump);
 }
@@ -271,10 +271,8 @@ static nk_next loaded(nk_job *job, void *state)
     nk_feed_loaded(&self->feed);
     /* Waiting for the source is no fault of the connection. */
     self->moved_at = nk_loop_now(nk_job_loop(job));
-    if (self->paused && self->multi) {
-        self->paused = false;
+    if (self->multi)
         curl_easy_pause(self->exchange->easy, CURLPAUSE_CONT);
-    }
     return pump(job, state);
 }
 

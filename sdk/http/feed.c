@@ -5,19 +5,25 @@
 
 #include <string.h>
 
+static size_t next_length(const nk_feed *feed, size_t limit)
+{
+    return (size_t)NK_MIN(feed->span.length - feed->sent, limit);
+}
+
 size_t nk_feed_take(nk_feed *feed, char *out, size_t capacity)
 {
-    nk_feed_buffer *buffer = &feed->buffers[feed->sending];
-    if (!buffer->full)
+    if (feed->starved || nk_feed_finished(feed))
         return 0;
-    size_t length = NK_MIN(capacity, buffer->length - buffer->sent);
-    memcpy(out, buffer->data + buffer->sent, length);
-    buffer->sent += length;
-    feed->sent += length;
-    if (buffer->sent == buffer->length) {
-        buffer->full = false;
-        feed->sending ^= 1;
+    size_t length = NK_MIN(capacity, feed->buffered - feed->taken);
+    if (length > 0) {
+        memcpy(out, feed->buffer + feed->taken, length);
+        feed->taken += length;
+    } else {
+        length = nk_bytes_read_ready(feed->span.bytes, feed->span.offset + feed->sent, out,
+                                     next_length(feed, capacity));
     }
+    feed->sent += length;
+    feed->starved = length == 0;
     return length;
 }
 
@@ -26,34 +32,24 @@ bool nk_feed_finished(const nk_feed *feed)
     return feed->sent == feed->span.length;
 }
 
-bool nk_feed_has_room(const nk_feed *feed)
-{
-    return feed->loaded < feed->span.length && !feed->buffers[feed->loading].full;
-}
-
 nk_error *nk_feed_load(nk_feed *feed)
 {
-    nk_feed_buffer *buffer = &feed->buffers[feed->loading];
-    buffer->length = (size_t)NK_MIN(feed->span.length - feed->loaded, NK_CHUNK_SIZE);
-    if (!buffer->data)
-        buffer->data = nk_resize(NULL, buffer->length); /* No later chunk is longer. */
-    if (!buffer->data)
+    size_t length = next_length(feed, NK_CHUNK_SIZE);
+    if (!feed->buffer)
+        feed->buffer = nk_resize(NULL, length); /* No later chunk is longer. */
+    if (!feed->buffer)
         return nk_no_memory();
-    return nk_bytes_read(feed->span.bytes, feed->span.offset + feed->loaded, buffer->data,
-                         buffer->length);
+    return nk_bytes_read(feed->span.bytes, feed->span.offset + feed->sent, feed->buffer, length);
 }
 
 void nk_feed_loaded(nk_feed *feed)
 {
-    nk_feed_buffer *buffer = &feed->buffers[feed->loading];
-    buffer->sent = 0;
-    buffer->full = true;
-    feed->loaded += buffer->length;
-    feed->loading ^= 1;
+    feed->buffered = next_length(feed, NK_CHUNK_SIZE);
+    feed->taken = 0;
+    feed->starved = false;
 }
 
 void nk_feed_clear(nk_feed *feed)
 {
-    nk_free(feed->buffers[0].data);
-    nk_free(feed->buffers[1].data);
+    nk_free(feed->buffer);
 }
