@@ -53,13 +53,13 @@ static bool renew_credentials(nk_s3_request *request, const nk_job *job)
            nk_keyring_reject(&request->store->keyring, request->signed_by.edition);
 }
 
-/* Both are known to check a body against the SHA-256 that is signed. */
+/* SeaweedFS checks a body against neither its signed SHA-256 nor its CRC. */
 static void learn_server(nk_s3_request *request)
 {
     const char *server = nk_exchange_header(&request->exchange, "server");
-    if (request->store->md5 == NK_MD5_PRUDENT &&
-        (nk_same(server, "AmazonS3") || nk_same(server, "MinIO")))
-        request->store->md5 = NK_MD5_NEEDLESS;
+    if (request->store->md5 == NK_MD5_PRUDENT)
+        request->store->md5 =
+            server && nk_starts_with(server, "SeaweedFS") ? NK_MD5_DEMANDED : NK_MD5_NEEDLESS;
 }
 
 bool nk_s3_correct(nk_s3_request *request, const nk_job *job)

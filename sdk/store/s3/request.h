@@ -10,9 +10,9 @@
 
 /* Whether content goes with its Content-MD5, which costs more CPU than all else in an upload. */
 typedef enum nk_md5_need {
-    NK_MD5_PRUDENT, /* Some stores verify nothing else. */
+    NK_MD5_PRUDENT, /* Until the store has said what it is. */
     NK_MD5_NEEDLESS,
-    NK_MD5_DEMANDED, /* By Object Lock. */
+    NK_MD5_DEMANDED, /* By Object Lock, or by a store that verifies nothing else. */
 } nk_md5_need;
 
 typedef struct nk_s3_store {

@@ -70,17 +70,17 @@ static void a_wrong_clock_is_corrected_once(void **state)
         2, "clock");
 }
 
-static void md5_is_spared_only_where_the_payload_hash_is_checked(void **state)
+static void md5_is_spared_unless_the_store_checks_nothing_else(void **state)
 {
     static const char *const heads[] = {WITH_ETAG "\r\nServer: SeaweedFS",
-                                        WITH_ETAG "\r\nServer: AmazonS3"};
+                                        WITH_ETAG "\r\nServer: AmazonS3", WITH_ETAG};
     for (size_t spared = 0; spared < NK_COUNT(heads); spared++) {
         scene test = {.call = sample_call(NK_SEND_PART),
                       .twist = THEN_ANOTHER,
                       .script = {{heads[spared], ""}, {WITH_ETAG, ""}}};
         play_expecting(&test, NK_OK, 2);
         assert_contains(test.requests[0], MD5_OF_ABC);
-        assert_int_equal(strstr(test.requests[1], MD5_OF_ABC) == NULL, spared);
+        assert_int_equal(strstr(test.requests[1], MD5_OF_ABC) == NULL, spared > 0);
         clear_scene(&test);
     }
     expect_refusal(
@@ -191,7 +191,7 @@ int main(void)
         cmocka_unit_test(a_wrong_region_is_corrected_for_good),
         cmocka_unit_test(a_region_is_followed_once_and_only_if_it_is_one),
         cmocka_unit_test(a_wrong_clock_is_corrected_once),
-        cmocka_unit_test(md5_is_spared_only_where_the_payload_hash_is_checked),
+        cmocka_unit_test(md5_is_spared_unless_the_store_checks_nothing_else),
         cmocka_unit_test(md5_is_sent_to_a_store_that_demands_it),
         cmocka_unit_test(the_customer_key_is_for_objects_alone),
         cmocka_unit_test(a_head_finds_an_object_without_the_customer_key),
