@@ -1,4 +1,8 @@
-/* Uploading a directory: one operation for each file, a few at a time. */
+/* Uploading a directory: one operation for each file.
+ *
+ * The client runs `concurrency` of them at once. Many small files wait behind those, so that this
+ * thread wakes for a few dozen results and not for each. A file of several parts takes the room of
+ * all that could wait behind its lanes. */
 #include "output.h"
 #include "signals.h"
 #include "upload.h"
@@ -8,25 +12,27 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 enum {
-    DEFAULT_CONCURRENCY = 8,
     MAX_CONCURRENCY = 256,
+    ROOM = 512,
+    GATHER_US = 4000,
     DEFAULT_PART_SIZE = 8 * 1024 * 1024,
 };
 
 typedef struct shipment {
     nk_op *op;
     char *key, *name;
-    unsigned lanes;
+    unsigned room;
 } shipment;
 
 typedef struct batch {
     walker base;
     nk_client *client;
     const arguments *given;
-    unsigned concurrency, lanes_in_use;
-    shipment shipments[MAX_CONCURRENCY];
+    unsigned concurrency, running, room_in_use, next_free;
+    shipment shipments[ROOM];
     int64_t began;
     size_t files;
     int exit_code, signal;
@@ -66,12 +72,15 @@ static void report(batch *self, shipment *item, nk_error *error, nk_receipt *rec
 
 static void cancel_all(batch *self)
 {
-    for (unsigned i = 0; i < self->concurrency; i++)
+    for (unsigned i = 0; i < ROOM; i++)
         nk_op_cancel(self->shipments[i].op);
 }
 
 static void await_results(batch *self)
 {
+    output_flush();
+    if (self->running > ROOM / 2)
+        usleep(GATHER_US);
     int signal = signals_wait(nk_client_fd(self->client));
     if (signal && !self->signal) {
         self->signal = signal;
@@ -81,7 +90,8 @@ static void await_results(batch *self)
         shipment *item = nk_op_user_data(op);
         nk_receipt *receipt;
         nk_error *error = nk_op_result(op, &receipt);
-        self->lanes_in_use -= item->lanes;
+        self->room_in_use -= item->room;
+        self->running--;
         report(self, item, error, receipt);
     }
 }
@@ -100,9 +110,9 @@ static char *join(const char *prefix, const char *relative)
 
 static shipment *new_shipment(batch *self, const char *relative)
 {
-    shipment *item = self->shipments;
-    while (item->op)
-        item++;
+    while (self->shipments[self->next_free].op)
+        self->next_free = (self->next_free + 1) % ROOM;
+    shipment *item = &self->shipments[self->next_free];
     /* The key's prefix is kept to the letter, or two keys would become one. */
     if (asprintf(&item->key, "%s/%s", self->given->key, relative) < 0)
         item->key = NULL;
@@ -115,11 +125,13 @@ static shipment *new_shipment(batch *self, const char *relative)
     return NULL;
 }
 
-static unsigned lanes_for(const batch *self, off_t size)
+static unsigned room_for(const batch *self, off_t size)
 {
     uint64_t part_size = self->given->part_size ? self->given->part_size : DEFAULT_PART_SIZE;
     uint64_t parts = self->given->no_ledger || size <= 0 ? 1 : ((uint64_t)size - 1) / part_size + 1;
-    return parts < self->concurrency ? (unsigned)parts : self->concurrency;
+    if (parts >= self->concurrency && parts > 1)
+        return ROOM;
+    return parts > 1 ? (unsigned)parts * ROOM / self->concurrency : 1;
 }
 
 static nk_duration time_left(const batch *self)
@@ -128,9 +140,9 @@ static nk_duration time_left(const batch *self)
     return self->given->deadline == 0 ? 0 : left > 0 ? left : NK_NO_TIME;
 }
 
-static bool make_room(batch *self, unsigned lanes)
+static bool make_room(batch *self, unsigned room)
 {
-    while (self->lanes_in_use + lanes > self->concurrency && !self->signal)
+    while (self->room_in_use + room > ROOM && !self->signal)
         await_results(self);
     return !self->signal;
 }
@@ -138,8 +150,8 @@ static bool make_room(batch *self, unsigned lanes)
 static bool ship_file(walker *base, const char *path, const char *relative, off_t size)
 {
     batch *self = (batch *)base;
-    unsigned lanes = lanes_for(self, size);
-    shipment *item = make_room(self, lanes) ? new_shipment(self, relative) : NULL;
+    unsigned room = room_for(self, size);
+    shipment *item = make_room(self, room) ? new_shipment(self, relative) : NULL;
     if (!item)
         return !self->signal;
     arguments file = *self->given;
@@ -150,8 +162,9 @@ static bool ship_file(walker *base, const char *path, const char *relative, off_
     if (error) {
         report(self, item, error, NULL);
     } else {
-        item->lanes = lanes;
-        self->lanes_in_use += lanes;
+        item->room = room;
+        self->room_in_use += room;
+        self->running++;
     }
     return true;
 }
@@ -174,7 +187,7 @@ int upload_directory(nk_client *client, const arguments *given, int *signal)
         .base = {ship_file, .visit_fault = report_fault},
         .client = client,
         .given = given,
-        .concurrency = given->concurrency ? given->concurrency : DEFAULT_CONCURRENCY,
+        .concurrency = given->concurrency,
         .began = now(),
     };
     if (self.concurrency > MAX_CONCURRENCY) {
@@ -186,9 +199,11 @@ int upload_directory(nk_client *client, const arguments *given, int *signal)
     stat(given->store, &self.base.skipped[0]);
     if (given->ledger)
         stat(given->ledger, &self.base.skipped[1]);
+    output_in_batches();
     walk(&self.base, given->operand);
-    while (self.lanes_in_use > 0)
+    while (self.running > 0)
         await_results(&self);
+    output_flush();
 
     if (self.files == 0 && !self.signal)
         print_note("%s holds no files", given->operand);

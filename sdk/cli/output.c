@@ -11,7 +11,7 @@ enum {
     MAX_LINE = 8192
 };
 
-static bool as_json;
+static bool as_json, in_batches;
 
 void output_as_json(bool json)
 {
@@ -33,7 +33,7 @@ static void write_line(FILE *stream, const char *prefix, const char *line)
     for (const unsigned char *next = (const unsigned char *)line; *next;) {
         size_t escaped = control_length(next);
         if (escaped == 0)
-            putc(*next++, stream);
+            putc_unlocked(*next++, stream);
         for (; escaped > 0; escaped--)
             fprintf(stream, "\\x%02x", *next++);
     }
@@ -60,8 +60,18 @@ void print_note(const char *format, ...)
 /* The exit code speaks for the key, so a result that cannot be printed does not change it. */
 static void flush_result(bool written)
 {
-    if (fflush(stdout) != 0 || !written)
+    if ((!in_batches && fflush(stdout) != 0) || !written)
         print_note("cannot print the result: %s", strerror(errno));
+}
+
+void output_in_batches(void)
+{
+    in_batches = true;
+}
+
+void output_flush(void)
+{
+    flush_result(fflush(stdout) == 0);
 }
 
 __attribute__((format(printf, 1, 2))) static void print_text(const char *format, ...)

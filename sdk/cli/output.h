@@ -13,6 +13,9 @@ enum {
 };
 
 void output_as_json(bool json);
+/* After the first, results wait in a buffer for the second. */
+void output_in_batches(void);
+void output_flush(void);
 
 /* Each prints a result, and returns its exit code. */
 int print_receipt(const nk_receipt *receipt);

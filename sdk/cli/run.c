@@ -5,7 +5,6 @@
 #include "signals.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
@@ -47,7 +46,7 @@ static nk_error *perform(run *self, errand task)
         .s3 = &self->s3.options,
         .ledger = self->given->ledger,
         .max_attempts = self->given->max_attempts,
-        .max_uploads = UINT_MAX, /* --concurrency is the limit. */
+        .max_uploads = self->given->concurrency,
     };
     NK_AUTO nk_op *op = NULL;
     nk_error *error = nk_client_open(&self->client, self->given->store, &options);

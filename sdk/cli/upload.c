@@ -9,6 +9,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum {
+    DEFAULT_CONCURRENCY = 8
+};
+
 static bool reads_standard_input(const arguments *given)
 {
     return strcmp(given->operand, "-") == 0;
@@ -100,6 +104,8 @@ static int upload(const arguments *given)
     if ((reads_standard_input(given) && !check_standard_input(given)) ||
         !finish_object_options(&named))
         return EXIT_INVALID_REQUEST;
+    if (!named.concurrency)
+        named.concurrency = DEFAULT_CONCURRENCY;
     if (is_directory(given))
         return check_directory(given) ? run_errand((errand){.drive = upload_directory}, &named)
                                       : EXIT_INVALID_REQUEST;

@@ -137,7 +137,7 @@ static void a_signal_stops_the_walk_and_a_rerun_finishes_it(const fixture *store
     wait_until(proxy_count_held(proxy) == 3);
     process_signal(command, SIGINT);
     assert_exit(command, 130);
-    assert_int_equal(count_in_output(command, "\"reason\":\"cancelled\""), 3);
+    assert_int_equal(count_in_output(command, "\"reason\":\"cancelled\""), 10);
     assert_exit(start_tree(store, root, NULL), 0);
     for (size_t i = 0; i < 10; i++)
         assert_published_once(store, text("%zu", i), file_with("x"));
