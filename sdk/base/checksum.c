@@ -47,7 +47,7 @@ nk_error *nk_summer_start(nk_summer *summer, nk_checksum kind)
     if (kind == NK_CHECKSUM_CRC32C)
         return nk_check_checksum(kind);
     summer->sha256 = EVP_MD_CTX_new();
-    bool ready = summer->sha256 && EVP_DigestInit_ex(summer->sha256, EVP_sha256(), NULL);
+    bool ready = summer->sha256 && EVP_DigestInit_ex(summer->sha256, nk_sha256_algorithm(), NULL);
     return ready ? NULL : nk_no_memory();
 }
 

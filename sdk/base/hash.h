@@ -1,5 +1,6 @@
 #pragma once
 
+#include <openssl/types.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -16,5 +17,6 @@ typedef struct nk_sha256 {
 void nk_hex(const void *bytes, size_t length, char *hex);
 
 /* OpenSSL allocates, so hashing fails when memory runs out. */
+const EVP_MD *nk_sha256_algorithm(void);
 bool nk_sha256_hex(const void *bytes, size_t length, char hex[NK_SHA256_HEX_SIZE]);
 bool nk_hmac(const void *key, size_t key_length, const char *message, nk_sha256 *mac);

@@ -13,7 +13,7 @@ static bool make_room(nk_text *text, size_t extra)
     size_t needed = text->length + extra + 1;
     if (needed <= text->capacity)
         return true;
-    size_t capacity = NK_MAX(needed + 64, text->capacity * 2);
+    size_t capacity = NK_MAX(needed + 128, text->capacity * 2);
     char *data = nk_resize(text->data, capacity);
     if (!data) {
         text->failed = true;
@@ -40,15 +40,24 @@ void nk_text_add(nk_text *text, const char *string)
 
 void nk_text_addv(nk_text *text, const char *format, va_list arguments)
 {
-    va_list measured;
-    va_copy(measured, arguments);
-    int length = vsnprintf(NULL, 0, format, measured);
-    va_end(measured);
-    text->failed |= length < 0;
-    if (!make_room(text, (size_t)length))
+    if (!make_room(text, strlen(format)))
         return;
-    vsnprintf(text->data + text->length, (size_t)length + 1, format, arguments);
-    text->length += (size_t)length;
+    va_list again;
+    va_copy(again, arguments);
+    size_t room = text->capacity - text->length;
+    int length = vsnprintf(text->data + text->length, room, format, arguments);
+    text->failed |= length < 0;
+    if ((size_t)length >= room && make_room(text, (size_t)length))
+        vsnprintf(text->data + text->length, (size_t)length + 1, format, again);
+    va_end(again);
+    text->length += text->failed ? 0 : (size_t)length;
+    text->data[text->length] = '\0';
+}
+
+void nk_text_add_all(nk_text *text, const char *const *strings)
+{
+    for (; *strings; strings++)
+        nk_text_add(text, *strings);
 }
 
 void nk_text_addf(nk_text *text, const char *format, ...)
@@ -68,11 +77,14 @@ static bool is_unreserved(char c)
 
 void nk_text_add_encoded(nk_text *text, const char *string, const char *keep)
 {
-    for (; *string; string++) {
-        if (is_unreserved(*string) || strchr(keep, *string))
-            nk_text_add_bytes(text, string, 1);
-        else
-            nk_text_addf(text, "%%%02X", (unsigned char)*string);
+    while (*string) {
+        size_t plain = 0;
+        while (string[plain] && (is_unreserved(string[plain]) || strchr(keep, string[plain])))
+            plain++;
+        nk_text_add_bytes(text, string, plain);
+        string += plain;
+        if (*string)
+            nk_text_addf(text, "%%%02X", (unsigned char)*string++);
     }
 }
 

@@ -15,6 +15,9 @@ typedef struct nk_text {
 
 void nk_text_add_bytes(nk_text *text, const void *bytes, size_t length);
 void nk_text_add(nk_text *text, const char *string);
+/* As nk_text_addf with nothing but %s, and several times faster. None of them may be NULL. */
+#define NK_TEXT_ADD(text, ...) nk_text_add_all(text, (const char *const[]){__VA_ARGS__, NULL})
+void nk_text_add_all(nk_text *text, const char *const *strings);
 void nk_text_addf(nk_text *text, const char *format, ...) NK_PRINTF(2, 3);
 void nk_text_addv(nk_text *text, const char *format, va_list arguments) NK_PRINTF(2, 0);
 /* Percent-encodes all but RFC 3986's unreserved characters and those in `keep`. */

@@ -101,7 +101,7 @@ static nk_error *start(nk_client *client, const nk_request *given, unsigned mann
         return error;
 
     nk_text label = {0};
-    nk_text_addf(&label, "the upload of \"%s\" under key \"%s\"", request.name, request.key);
+    NK_TEXT_ADD(&label, "the upload of \"", request.name, "\" under key \"", request.key, "\"");
     plan.label = nk_text_take(&label);
     plan.deadline = request.deadline;
     plan.callbacks =

@@ -39,7 +39,7 @@ bool nk_exchange_add_header(nk_exchange *exchange, const char *name, const char 
 {
     nk_text line = {0};
     /* To libcurl, "name:" leaves a header out and "name;" sends it empty. */
-    nk_text_addf(&line, "%s%c%s", name, *value ? ':' : ';', value);
+    NK_TEXT_ADD(&line, name, *value ? ":" : ";", value);
     bool added = !line.failed && add_line(exchange, line.data);
     nk_text_wipe(&line);
     return added;

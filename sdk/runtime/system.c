@@ -9,6 +9,10 @@
 #include <time.h>
 #include <unistd.h>
 
+enum {
+    MAX_IDLE_CONNECTIONS = 256
+};
+
 typedef struct system_loop {
     nk_loop loop;
     CURLM *multi;
@@ -104,6 +108,8 @@ nk_error *nk_system_open(nk_loop **loop, nk_hooks hooks)
     nk_loop_init(&system->loop, &driver, hooks);
     int failure = nk_workers_start(&system->workers, &system->loop);
     system->multi = curl_multi_init();
+    /* By default the cache shrinks whenever few transfers run, and their connections are lost. */
+    curl_multi_setopt(system->multi, CURLMOPT_MAXCONNECTS, (long)MAX_IDLE_CONNECTIONS);
     if (!failure && system->multi)
         failure = nk_thread_start(&system->thread, run_loop, &system->loop);
     if (failure || !system->multi) {

@@ -55,7 +55,7 @@ static void compose(nk_s3_request *request)
     head->method = action->method;
     nk_text_add(&head->path, nk_text_string(&config->root));
     if (!nk_s3_has_traits(request, NK_S3_ON_BUCKET))
-        nk_text_addf(&head->path, "/%s%s", nk_text_string(&config->prefix), call->name);
+        NK_TEXT_ADD(&head->path, "/", nk_text_string(&config->prefix), call->name);
     if (nk_s3_has_traits(request, NK_S3_ON_UPLOAD))
         nk_sigv4_add_query(head, "uploadId", call->upload_id);
     for (size_t i = 0; i < NK_S3_MAX_PARAMETERS; i++)

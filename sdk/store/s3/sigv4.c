@@ -96,7 +96,7 @@ void nk_sigv4_write_query(const nk_sigv4_request *request, nk_text *out)
 {
     const nk_fields *query = &request->query;
     for (size_t i = 0; i < query->count; i++)
-        nk_text_addf(out, "%s%s=%s", i > 0 ? "&" : "", query->items[i].name, query->items[i].value);
+        NK_TEXT_ADD(out, i > 0 ? "&" : "", query->items[i].name, "=", query->items[i].value);
 }
 
 void nk_sigv4_write_target(const nk_sigv4_request *request, nk_text *url)
@@ -130,7 +130,7 @@ static void write_headers(const nk_fields *headers, nk_text *out)
         if (repeats_name(headers, i))
             nk_text_add(out, ",");
         else
-            nk_text_addf(out, "\n%s:", headers->items[i].name);
+            NK_TEXT_ADD(out, "\n", headers->items[i].name, ":");
         write_trimmed(headers->items[i].value, out);
     }
 }
@@ -139,24 +139,24 @@ static void write_header_names(const nk_fields *headers, nk_text *out)
 {
     for (size_t i = 0; i < headers->count; i++)
         if (!repeats_name(headers, i))
-            nk_text_addf(out, "%s%s", i > 0 ? ";" : "", headers->items[i].name);
+            NK_TEXT_ADD(out, i > 0 ? ";" : "", headers->items[i].name);
 }
 
 static void write_canonical_request(const nk_sigv4_request *request, nk_text *out)
 {
-    nk_text_addf(out, "%s\n", request->method);
+    NK_TEXT_ADD(out, request->method, "\n");
     write_path(request, out);
     nk_text_add(out, "\n");
     nk_sigv4_write_query(request, out);
     write_headers(&request->headers, out);
     nk_text_add(out, "\n\n");
     write_header_names(&request->headers, out);
-    nk_text_addf(out, "\n%s", request->payload_hash);
+    NK_TEXT_ADD(out, "\n", request->payload_hash);
 }
 
 static void write_scope(const nk_signer *signer, nk_text *out)
 {
-    nk_text_addf(out, "%s/%s/%s/" TERMINATOR, signer->day, signer->region, signer->service);
+    NK_TEXT_ADD(out, signer->day, "/", signer->region, "/", signer->service, "/", TERMINATOR);
 }
 
 /* Makes the signer's key hold for the day of `stamp`. */
@@ -189,9 +189,9 @@ static bool write_string_to_sign(const nk_signer *signer, const char *stamp,
     if (canonical->failed || !nk_sha256_hex(canonical->data, canonical->length, hash))
         return false;
     nk_text *out = &signature->string_to_sign;
-    nk_text_addf(out, ALGORITHM "\n%s\n", stamp);
+    NK_TEXT_ADD(out, ALGORITHM, "\n", stamp, "\n");
     write_scope(signer, out);
-    nk_text_addf(out, "\n%s", hash);
+    NK_TEXT_ADD(out, "\n", hash);
     return !out->failed;
 }
 
@@ -204,11 +204,11 @@ static bool write_authorization(const nk_signer *signer, const nk_fields *header
     char hex[NK_SHA256_HEX_SIZE];
     nk_hex(mac.bytes, sizeof mac.bytes, hex);
     nk_text *out = &signature->authorization;
-    nk_text_addf(out, ALGORITHM " Credential=%s/", signer->credentials->key_id);
+    NK_TEXT_ADD(out, ALGORITHM, " Credential=", signer->credentials->key_id, "/");
     write_scope(signer, out);
     nk_text_add(out, ", SignedHeaders=");
     write_header_names(headers, out);
-    nk_text_addf(out, ", Signature=%s", hex);
+    NK_TEXT_ADD(out, ", Signature=", hex);
     return !out->failed;
 }
 
