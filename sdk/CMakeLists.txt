@@ -12,6 +12,11 @@ add_library(nk_internal OBJECT
     protocol/transfer.c protocol/upload.c protocol/verdict.c protocol/put.c protocol/stamp.c
     client/client.c client/handle.c client/jobs.c client/mailbox.c client/op.c
     client/reconcile.c client/upload.c)
+target_sources(nk_internal PRIVATE
+    base/checks.c
+    protocol/bookmark.c protocol/doctor.c protocol/download.c protocol/monitor.c protocol/reap.c
+    protocol/survey.c protocol/verify.c
+    client/checkups.c client/metrics.c client/news.c client/passes.c)
 add_subdirectory(runtime)
 add_subdirectory(store/dir)
 add_subdirectory(store/s3)

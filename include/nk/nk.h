@@ -104,6 +104,7 @@ typedef struct nk_client nk_client;
 
 struct nk_s3_options;
 struct nk_object_options;
+struct nk_event;
 
 typedef struct nk_client_options {
     size_t size;
@@ -127,6 +128,13 @@ typedef struct nk_client_options {
     unsigned max_uploads;
     /* Bytes for the parts of all streams. A larger part is held alone. Default: 64 MiB. */
     uint64_t stream_memory;
+    /* Hears of each request and phase, on the same terms as on_error. See nk/operate.h. */
+    void (*on_log)(void *context, const struct nk_event *event);
+    /* Reap in the background, resting for up to this long before each pass. Its errors go to
+     * on_error. Default: never. */
+    nk_duration reap_interval;
+    /* For those passes: see older_than in nk_reap_options. Default: 24 h. */
+    nk_duration reap_older_than;
 } nk_client_options;
 #define NK_CLIENT_OPTIONS_INIT .size = sizeof(nk_client_options)
 

@@ -26,3 +26,11 @@ nk_error *nk_read_options(void *options, size_t size, const void *given, const c
     memcpy(options, given, NK_MIN(size, given_size));
     return NULL;
 }
+
+void nk_write_result(void *given, const void *result)
+{
+    size_t given_size = *(const size_t *)given;
+    size_t size = NK_MIN(given_size, *(const size_t *)result);
+    if (size > sizeof size)
+        memcpy((size_t *)given + 1, (const size_t *)result + 1, size - sizeof size);
+}

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/options.h"
+#include "client/passes.h"
 #include "runtime/system.h"
 #include "runtime/workers.h"
 
@@ -50,6 +51,9 @@ static nk_error *open_backend(nk_backend *backend, const char *store,
     nk_gate_init(&backend->stream_memory,
                  options->stream_memory ? options->stream_memory : DEFAULT_STREAM_MEMORY);
     nk_gate_init(&backend->proving, 1);
+    backend->monitor.on_log = options->on_log;
+    backend->monitor.context = options->context;
+    nk_monitor_init(&backend->monitor);
     nk_process_name(backend->process);
     nk_error *error = nk_store_open(&backend->store, store, options->s3);
     if (error)
@@ -68,15 +72,35 @@ static nk_error *open_backend(nk_backend *backend, const char *store,
     return NULL;
 }
 
+static void on_error(void *context, const nk_error *error)
+{
+    nk_client *client = context;
+    client->backend.monitor.background_errors++;
+    if (client->callers_hooks.on_error)
+        client->callers_hooks.on_error(client->callers_hooks.context, error);
+}
+
+static void on_debug(void *context, const char *message)
+{
+    const nk_hooks *hooks = &((const nk_client *)context)->callers_hooks;
+    hooks->on_debug(hooks->context, message);
+}
+
 static nk_error *set_up(nk_client *client, const char *store, const nk_client_options *options)
 {
     client->cleanup_deadline =
         options->cleanup_deadline ? options->cleanup_deadline : DEFAULT_CLEANUP_DEADLINE_MS;
-    nk_hooks hooks = {options->on_error, options->on_debug, options->context};
+    client->callers_hooks = (nk_hooks){options->on_error, options->on_debug, options->context};
+    nk_hooks hooks = {on_error, options->on_debug ? on_debug : NULL, client};
     nk_error *error = nk_mailbox_open(&client->mailbox);
     if (!error)
         error = open_backend(&client->backend, store, options);
-    return error ? error : nk_system_open(&client->loop, hooks);
+    if (!error)
+        error = nk_system_open(&client->loop, hooks);
+    if (error || options->reap_interval <= 0)
+        return error;
+    error = nk_reap_in_background(client, options, &client->reaper);
+    return error ? nk_error_chain(error, nk_system_close(client->loop, NK_NO_TIME)) : NULL;
 }
 
 nk_error *nk_client_open(nk_client **client, const char *store, const nk_client_options *options)
@@ -105,6 +129,7 @@ nk_error *nk_client_close(nk_client *client)
     if (error)
         return error;
     atomic_store(&client->closing, true);
+    nk_op_release(client->reaper);
     error = nk_system_close(client->loop, client->cleanup_deadline);
     free_client(client);
     return error;

@@ -10,6 +10,8 @@ struct nk_client {
     nk_mailbox mailbox;
     nk_duration cleanup_deadline;
     atomic_bool closing;
+    nk_hooks callers_hooks;
+    nk_op *reaper; /* May be NULL. */
 };
 
 /* False on a client's own threads, where a wait could be for ever. */

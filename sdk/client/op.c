@@ -63,6 +63,10 @@ static void conclude(nk_op *op, void *value, nk_error *cause)
         op->error = nk_error_move(&cause);
     op->value = value;
     report_leftover(op, cause);
+    bool uploads = op->type == &nk_upload_type || op->type->like == &nk_upload_type;
+    nk_news_result(&op->news, op->error, uploads ? value : NULL);
+    if (op->work)
+        op->news.monitor->parked_cleanups++;
     set_and_tell(op, &op->concluded, true);
     announce_ready(op);
     say_goodbye(op);
@@ -116,6 +120,7 @@ static void on_progress(nk_listener *listener, nk_phase phase, uint64_t done, ui
     nk_op *op = NK_CONTAINER(listener, nk_op, listener);
     if (op->concluded || op->interruption)
         return;
+    nk_news_phase(&op->news, phase);
     show_progress(op, &(nk_progress){phase, done, total});
     if (phase == NK_PHASE_STAGED) {
         set_and_tell(op, &op->staged, true);
@@ -139,10 +144,12 @@ static void work_ended(void *context, void *value, nk_error *error)
     }
     nk_error_free(op->interruption);
     op->interruption = NULL;
-    if (op->concluded)
+    if (op->concluded) {
         report_leftover(op, error);
-    else
+        op->news.monitor->parked_cleanups--;
+    } else {
         conclude(op, value, error);
+    }
     if (op->type->free_state)
         op->type->free_state(op->state);
     set_and_tell(op, &op->cleaned_up, true);
@@ -201,6 +208,7 @@ static void grant_wishes(nk_task *poke)
     unsigned fresh = wishes & ~op->granted;
     op->granted = wishes;
     if (fresh & NK_WISH_START) {
+        nk_news_begin(&op->news);
         nk_job_start(op->loop, op->keeper, keeper_ended, op);
         nk_job_start(op->loop, op->work, work_ended, op);
     }
@@ -254,9 +262,11 @@ nk_error *nk_op_start(nk_client *client, nk_op_plan plan, nk_op **started)
         .state = plan.state,
         .work = plan.work,
         .keeper = keeper,
+        .news = {&client->backend.monitor, client->loop, .key = plan.key},
     };
     nk_list_init(&op->followers);
     nk_job_set_label(op->work, plan.label);
+    nk_job_set_topic(op->work, plan.key);
     if (plan.listener)
         *plan.listener = &op->listener;
     *started = op;

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "client/client.h"
+#include "client/news.h"
 #include "protocol/listener.h"
 
 /* What differs between uploads, reconciles and callers' jobs. All but `name` may be NULL. */
@@ -64,6 +65,7 @@ struct nk_op {
     unsigned granted;
     nk_error *interruption; /* Why the work was cancelled, until there is a result. */
     nk_link followers;
+    nk_news news;
 };
 
 /* A job that is woken when the operation has cleaned up. */
@@ -79,9 +81,17 @@ typedef struct nk_op_plan {
     nk_job *work;
     char *label;
     nk_listener **listener; /* Where the work looks for its listener, if it does. */
+    const char *key;        /* If it is about one. It is the state's. */
     nk_duration deadline;
     nk_op_callbacks callbacks;
 } nk_op_plan;
+
+/* The beginning of a plan, from any options that have these four fields. */
+#define NK_PLAN_FROM(options, blocking)                                                            \
+    ((nk_op_plan){.deadline = (options).deadline,                                                  \
+                  .callbacks = {(options).user_data, NULL,                                         \
+                                (blocking) ? nk_op_ignore_ready : (options).on_ready,              \
+                                (blocking) ? NULL : (options).on_free}})
 
 nk_error *nk_op_start(nk_client *client, nk_op_plan plan, nk_op **started);
 void nk_op_wish(nk_op *op, nk_wish wish);

@@ -58,6 +58,7 @@ static nk_error *start(nk_client *client, const char *key, const nk_reconcile_op
         .work = nk_reconciler_job(reconciler),
         .label = nk_text_take(&label),
         .listener = &reconciler->listener,
+        .key = reconciler->entry.key,
         .deadline = options.deadline,
         .callbacks = callbacks,
     };

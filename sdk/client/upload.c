@@ -103,6 +103,7 @@ static nk_error *start(nk_client *client, const nk_request *given, unsigned mann
     nk_text label = {0};
     NK_TEXT_ADD(&label, "the upload of \"", request.name, "\" under key \"", request.key, "\"");
     plan.label = nk_text_take(&label);
+    plan.key = uploader->entry.key;
     plan.deadline = request.deadline;
     plan.callbacks =
         (nk_op_callbacks){request.user_data, request.on_progress, nk_op_ignore_ready, NULL};

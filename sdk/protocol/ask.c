@@ -30,6 +30,10 @@ static const char *const phases[] = {
     [NK_TIDY] = "tidy",
     [NK_PUT] = "put",
     [NK_PART_ETAGS] = "list_parts",
+    [NK_LIST_RECORDS] = "list_records",
+    [NK_READ_RANGE] = "read_range",
+    [NK_SWEEP] = "sweep",
+    [NK_EXAMINE] = "examine",
 };
 
 bool nk_ask_failed(const nk_ask *ask)
@@ -44,6 +48,7 @@ bool nk_take_retry(nk_backend *backend, unsigned attempts)
         backend->retry_debt + RETRY_COST > MAX_RETRY_DEBT)
         return false;
     backend->retry_debt += RETRY_COST;
+    backend->monitor.retries++;
     return true;
 }
 
@@ -76,8 +81,21 @@ static bool leaves_doubt(const nk_call *call)
     return call->reply.fate == NK_IN_DOUBT;
 }
 
-static void note_fate(nk_ask *ask)
+/* Only a local store has anything to tidy, so for another that is no request. */
+static void tell_monitor(const nk_job *job, const nk_ask *ask)
 {
+    if (ask->call.verb == NK_TIDY && !ask->backend->store->local)
+        return;
+    nk_event event = {.key = nk_job_topic(job),
+                      .step = phases[ask->call.verb],
+                      .attempt = ask->attempts,
+                      .duration = nk_loop_now(nk_job_loop(job)) - ask->sent_at};
+    nk_monitor_request(&ask->backend->monitor, &ask->call, event);
+}
+
+static void note_fate(const nk_job *job, nk_ask *ask)
+{
+    tell_monitor(job, ask);
     ask->in_doubt |= leaves_doubt(&ask->call);
     ask->backend->reached |= ask->call.reply.fate != NK_NOT_SENT;
     if (nk_ask_answer(ask) != NK_TRANSIENT && ask->backend->retry_debt > 0)
@@ -86,16 +104,18 @@ static void note_fate(nk_ask *ask)
 
 static nk_next interrupted(nk_job *job, void *state)
 {
-    note_fate(state);
+    note_fate(job, state);
     return nk_fail(job, nk_take_error(job));
 }
 
 static nk_next send_call(nk_job *job, nk_ask *ask, nk_step *then)
 {
-    bool on_record = ask->call.verb == NK_READ || ask->call.verb == NK_SWAP;
+    nk_verb verb = ask->call.verb;
+    bool on_record = verb == NK_READ || verb == NK_SWAP || verb == NK_LIST_RECORDS;
     nk_store *store = on_record ? ask->backend->ledger : ask->backend->store;
     nk_ask_clear(ask);
     ask->attempts++;
+    ask->sent_at = nk_loop_now(nk_job_loop(job));
     nk_catch(job, interrupted);
     return nk_run(job, store->call(store, &ask->call), then);
 }
@@ -110,7 +130,7 @@ static nk_next try_patiently(nk_job *job, void *state)
 static nk_next tried_patiently(nk_job *job, void *state)
 {
     nk_ask *ask = state;
-    note_fate(ask);
+    note_fate(job, ask);
     if (nk_ask_answer(ask) == NK_TRANSIENT && nk_take_retry(ask->backend, ask->attempts))
         return nk_back_off(job, ask->attempts, ask->call.reply.retry_after, try_patiently);
     return nk_ask_failed(ask) ? nk_fail(job, nk_ask_take_error(ask, ask->attempts)) : nk_done(job);
@@ -123,7 +143,7 @@ static nk_next try_once(nk_job *job, void *state)
 
 static nk_next tried_once(nk_job *job, void *state)
 {
-    note_fate(state);
+    note_fate(job, state);
     return nk_done(job);
 }
 
@@ -139,7 +159,9 @@ nk_job *nk_ask_until_answered(nk_ask *ask, nk_backend *backend, nk_call call)
     return new_ask(ask, backend, call, try_patiently);
 }
 
-nk_job *nk_ask_once(nk_ask *ask, nk_backend *backend, nk_call call)
+nk_job *nk_ask_once(nk_ask *ask, nk_backend *backend, nk_call call, unsigned attempt)
 {
-    return new_ask(ask, backend, call, try_once);
+    nk_job *job = new_ask(ask, backend, call, try_once);
+    ask->attempts = attempt - 1;
+    return job;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/process.h"
+#include "protocol/monitor.h"
 #include "runtime/gate.h"
 #include "store/store.h"
 
@@ -15,12 +16,14 @@ typedef struct nk_backend {
     bool proven;           /* The store and the ledger enforce conditions. */
     nk_gate uploads, stream_memory, proving;
     char process[NK_PROCESS_NAME_SIZE];
+    nk_monitor monitor;
 } nk_backend;
 
 typedef struct nk_ask {
     nk_backend *backend;
     nk_call call;
     unsigned attempts;
+    nk_millis sent_at;
     bool in_doubt; /* Some attempt may have taken effect unseen, or may yet. */
 } nk_ask;
 
@@ -28,8 +31,8 @@ typedef struct nk_ask {
 
 /* Retries with backoff. Fails unless the store gives one of the verb's answers. */
 nk_job *nk_ask_until_answered(nk_ask *ask, nk_backend *backend, nk_call call);
-/* Leaves NK_TRANSIENT and NK_REFUSED to the caller. */
-nk_job *nk_ask_once(nk_ask *ask, nk_backend *backend, nk_call call);
+/* Leaves NK_TRANSIENT and NK_REFUSED to the caller, who counts `attempt` from 1. */
+nk_job *nk_ask_once(nk_ask *ask, nk_backend *backend, nk_call call, unsigned attempt);
 void nk_ask_clear(nk_ask *ask);
 
 static inline nk_answer nk_ask_answer(const nk_ask *ask)

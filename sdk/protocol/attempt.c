@@ -80,6 +80,7 @@ static nk_next claimed(nk_job *job, void *state)
     if (!nk_staging_holds_claim(&self->uploader->entry, self->staging))
         return nk_done(job);
     self->uploader->claims++;
+    nk_monitor_claim(&backend_of(self)->monitor, &self->claimed, nk_loop_now(nk_job_loop(job)));
     self->heartbeat = nk_heartbeat_job(self);
     nk_job *branches[] = {self->heartbeat, nk_transfer_job(self)};
     return nk_run_all(job, branches, NK_COUNT(branches), decide);
@@ -90,6 +91,7 @@ static nk_next decide(nk_job *job, void *state)
 {
     nk_attempt *self = state;
     nk_shield(job);
+    nk_monitor_unclaim(&self->claimed);
     self->uploader->deciding = true;
     json_t *change = nk_change_decide(&self->parts, nk_loop_wall_clock(nk_job_loop(job)));
     nk_swap swap = {change, nk_staging_holds_claim, .context = self->staging};
@@ -211,6 +213,7 @@ static nk_next created(nk_job *job, void *state)
 static nk_next stopped(nk_job *job, void *state)
 {
     nk_attempt *self = state;
+    nk_monitor_unclaim(&self->claimed);
     if (self->sending.gone && self->staging)
         self->staging->kept = NULL;
     if ((self->lost || self->sending.gone) && !nk_cancelled(job))
@@ -226,6 +229,7 @@ static nk_next stopped(nk_job *job, void *state)
 static void drop_attempt(void *state)
 {
     nk_attempt *self = state;
+    nk_monitor_unclaim(&self->claimed);
     nk_ask_clear(&self->ask);
     nk_parts_clear(&self->parts);
 }

@@ -12,6 +12,7 @@ typedef struct nk_attempt {
     nk_parts parts;
     nk_sending sending;
     nk_job *heartbeat;
+    nk_claim_time claimed;
     bool adopting;
     bool ready; /* For the decide, so the heartbeat has to stop. */
     bool lost;  /* Someone else gave the upload up, or adopted it. */

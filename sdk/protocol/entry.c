@@ -19,6 +19,15 @@ nk_error *nk_entry_init(nk_entry *entry, nk_backend *backend, const char *key)
     return ready ? NULL : nk_no_memory();
 }
 
+bool nk_entry_init_unread(nk_entry *entry, nk_backend *backend, const char *name)
+{
+    *entry = (nk_entry){.backend = backend, .record = NK_NO_RECORD};
+    if (strspn(name, "0123456789abcdef") != NK_SHA256_HEX_SIZE - 1 || name[NK_SHA256_HEX_SIZE - 1])
+        return false;
+    memcpy(stpcpy(entry->path, NK_KEYS_FOLDER), name, NK_SHA256_HEX_SIZE);
+    return true;
+}
+
 void nk_entry_clear(nk_entry *entry)
 {
     nk_record_clear(&entry->record);
@@ -77,6 +86,9 @@ static void move_on(nk_job *job, nk_entry *entry, nk_record *record, nk_reply *r
 
 static nk_next fail_on_record(nk_job *job, const nk_entry *entry, nk_error *error)
 {
+    if (!entry->key)
+        return nk_fail(job, nk_error_prefix(error, "cannot use the record %s in %s", entry->path,
+                                            entry->backend->ledger->label));
     return nk_fail(job, nk_error_prefix(error, "cannot use the record of key \"%s\" (%s in %s)",
                                         entry->key, entry->path, entry->backend->ledger->label));
 }
@@ -87,6 +99,24 @@ typedef struct reading {
     nk_entry *entry;
     nk_ask ask;
 } reading;
+
+/* For an entry that was opened by name, which is the hash of the key that it may have. */
+static nk_error *learn_key(nk_entry *entry, const char *key)
+{
+    char hash[NK_SHA256_HEX_SIZE];
+    if (!nk_sha256_hex(key, strlen(key), hash))
+        return nk_no_memory();
+    if (!nk_same(hash, entry->path + strlen(NK_KEYS_FOLDER)))
+        return nk_errorf(NK_LEDGER_DAMAGED, "it is damaged: it is another key's");
+    return nk_set_string(&entry->key, key) ? NULL : nk_no_memory();
+}
+
+static nk_error *check_record(nk_entry *entry, const nk_record *record)
+{
+    if (!nk_record_may_follow(record, &entry->record))
+        return nk_errorf(NK_LEDGER_DAMAGED, "someone replaced it after the key was decided");
+    return entry->key ? NULL : learn_key(entry, record->key);
+}
 
 static nk_step read_record, record_read;
 
@@ -106,14 +136,14 @@ static nk_next record_read(nk_job *job, void *state)
         return fail_on_record(job, entry, nk_errorf(NK_LEDGER_DAMAGED, "someone deleted it"));
     if (reply->answer == NK_MISSING || nk_same(reply->etag, entry->etag))
         return nk_done(job);
-    nk_record record;
+    nk_record record = NK_NO_RECORD;
     nk_error *error = nk_record_parse(&record, reply->body, entry->key);
-    if (!error && !nk_record_may_follow(&record, &entry->record)) {
+    if (!error)
+        error = check_record(entry, &record);
+    if (error) {
         nk_record_clear(&record);
-        error = nk_errorf(NK_LEDGER_DAMAGED, "someone replaced it after the key was decided");
-    }
-    if (error)
         return fail_on_record(job, entry, error);
+    }
     move_on(job, entry, &record, reply);
     return nk_done(job);
 }
@@ -170,7 +200,7 @@ static nk_next propose(nk_job *job, void *state)
     self->was_in_doubt = entry->in_doubt;
     entry->in_doubt = true;
     nk_call call = {NK_SWAP, entry->path, .body = self->body, .condition.if_match = self->etag};
-    nk_job *ask = self->swap.impatient ? nk_ask_once(&self->ask, entry->backend, call)
+    nk_job *ask = self->swap.impatient ? nk_ask_once(&self->ask, entry->backend, call, 1)
                                        : nk_ask_until_answered(&self->ask, entry->backend, call);
     nk_catch(job, unanswered);
     return nk_run(job, ask, answered);
@@ -231,9 +261,20 @@ nk_job *nk_entry_swap(nk_entry *entry, nk_swap swap)
     return nk_job_copy(propose, &self, sizeof self, drop_swapping);
 }
 
+nk_millis nk_entry_age(const nk_entry *entry, const nk_job *job)
+{
+    return nk_loop_now(nk_job_loop(job)) - entry->written_by;
+}
+
+bool nk_entry_owner_is_dead(const nk_entry *entry)
+{
+    const char *process = entry->record.process;
+    return process && nk_process_is_dead(process, entry->backend->process);
+}
+
 nk_millis nk_entry_lease_left(const nk_entry *entry, const nk_job *job)
 {
-    return entry->record.lease - (nk_loop_now(nk_job_loop(job)) - entry->written_by);
+    return entry->record.lease - nk_entry_age(entry, job);
 }
 
 nk_job *nk_entry_depose(nk_entry *entry)

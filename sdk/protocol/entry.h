@@ -9,7 +9,7 @@
 
 typedef struct nk_entry {
     nk_backend *backend;
-    char *key;
+    char *key; /* NULL until it is read, in an entry that was opened by name. */
     char path[sizeof NK_KEYS_FOLDER - 1 + NK_SHA256_HEX_SIZE];
     nk_record record;
     char *etag;
@@ -22,6 +22,8 @@ typedef struct nk_entry {
 
 /* No I/O. Call nk_entry_clear whatever the result. */
 nk_error *nk_entry_init(nk_entry *entry, nk_backend *backend, const char *key);
+/* For a name in the keys' folder. False if no record has such a name. */
+bool nk_entry_init_unread(nk_entry *entry, nk_backend *backend, const char *name);
 void nk_entry_clear(nk_entry *entry);
 
 nk_job *nk_entry_read(nk_entry *entry);
@@ -39,6 +41,10 @@ typedef struct nk_swap {
  * one was. */
 nk_job *nk_entry_swap(nk_entry *entry, nk_swap swap);
 
+/* Since the record's last write. Never too high. */
+nk_millis nk_entry_age(const nk_entry *entry, const nk_job *job);
+/* Whether its owner was a process on this host that is no more. Blocks. */
+bool nk_entry_owner_is_dead(const nk_entry *entry);
 /* For a staging record: how long its lease still runs, and a swap that gives its upload up. */
 nk_millis nk_entry_lease_left(const nk_entry *entry, const nk_job *job);
 nk_job *nk_entry_depose(nk_entry *entry);

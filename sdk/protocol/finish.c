@@ -89,7 +89,8 @@ static nk_next accept_evidence(nk_job *job, finishing *self, nk_reply *reply)
 static nk_next record_parked(nk_job *job, void *state)
 {
     finishing *self = state;
-    self->listener->conclude(self->listener, NULL);
+    if (self->listener)
+        self->listener->conclude(self->listener, NULL);
     return nk_run(job, record_commit(self->entry, false), tidy);
 }
 
@@ -201,7 +202,8 @@ static nk_next complete(nk_job *job, void *state)
     call.parts = self->parts.list;
     call.part_count = self->parts.count;
     self->attempts++;
-    return nk_run(job, nk_ask_once(&self->completion, self->entry->backend, call), completed);
+    return nk_run(job, nk_ask_once(&self->completion, self->entry->backend, call, self->attempts),
+                  completed);
 }
 
 /* The listing comes before HEAD. The other way round, a Complete that lands between the two would

@@ -47,7 +47,6 @@ static nk_error *check_format(const json_t *json)
 
 static nk_error *unpack(nk_record *record, const char *key)
 {
-    const char *stored_key;
     const char *state;
     int overwrite = false;
     int helped = false;
@@ -55,7 +54,7 @@ static nk_error *unpack(nk_record *record, const char *key)
     errno = 0;
     if (json_unpack_ex(record->json, &fault, 0,
                        "{ss ss ss s?s s?s s?s s?s s?s s?b s?s s?I s?I s?I s?s s?s s?b s?{ss s?s}}",
-                       "key", &stored_key, "state", &state, "nonce", &record->nonce, "updated_at",
+                       "key", &record->key, "state", &state, "nonce", &record->nonce, "updated_at",
                        &record->updated_at, "name", &record->name, "operation_id",
                        &record->operation_id, "upload_id", &record->upload_id, "owner",
                        &record->owner, "overwrite", &overwrite, "if_match",
@@ -74,7 +73,7 @@ static nk_error *unpack(nk_record *record, const char *key)
     record->state = parse_state(state);
     if (record->state == NK_ABSENT)
         return damaged("its state is unknown");
-    return nk_same(stored_key, key) ? NULL : damaged("it is another key's");
+    return !key || nk_same(record->key, key) ? NULL : damaged("it is another key's");
 }
 
 static bool read_part(const nk_record *record, size_t index, const char **etag, nk_sha256 *digest)

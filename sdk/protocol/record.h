@@ -10,7 +10,7 @@
 typedef struct nk_record {
     json_t *json;
     nk_state state; /* NK_INCOMPLETE is stored as "staging". */
-    const char *nonce, *updated_at;
+    const char *key, *nonce, *updated_at;
     const char *name, *operation_id, *upload_id, *owner;
     const char *process, *attributes;
     nk_checksum checksum; /* Zero if this release does not know it. */
@@ -25,6 +25,7 @@ typedef struct nk_record {
 
 #define NK_NO_RECORD ((nk_record){.state = NK_ABSENT, .size = -1})
 
+/* It has to be the record of `key`, unless that is NULL. */
 nk_error *nk_record_parse(nk_record *record, const char *text, const char *key);
 /* `current` with `change` applied, a new nonce and the time. A null in `change` removes a field. */
 nk_error *nk_record_next(nk_record *next, const nk_record *current, json_t *change, const char *key,

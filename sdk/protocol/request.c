@@ -69,17 +69,31 @@ static nk_error *take_tuning(nk_uploader *self, const nk_store *store, const nk_
     return nk_check_checksum(self->checksum);
 }
 
-nk_error *nk_uploader_new(nk_uploader **uploader, nk_backend *backend, const nk_request *request)
+nk_error *nk_comparer_new(nk_uploader **comparer, nk_backend *backend, const char *key,
+                          const nk_source *source)
 {
     nk_uploader *self = nk_alloc(sizeof *self);
     if (!self)
         return nk_no_memory();
+    self->concurrency = DEFAULT_CONCURRENCY;
     nk_gate_init(&self->stream_turn, 1);
-    nk_error *error = nk_content_init(&self->content, &request->source);
+    nk_error *error = nk_content_init(&self->content, source);
     if (!error)
-        error = nk_entry_init(&self->entry, backend, request->key);
-    if (!error)
-        error = take_destination(self, backend->store, request);
+        error = nk_entry_init(&self->entry, backend, key);
+    if (error)
+        nk_uploader_free(self);
+    else
+        *comparer = self;
+    return error;
+}
+
+nk_error *nk_uploader_new(nk_uploader **uploader, nk_backend *backend, const nk_request *request)
+{
+    nk_uploader *self = NULL;
+    nk_error *error = nk_comparer_new(&self, backend, request->key, &request->source);
+    if (!self)
+        return error;
+    error = take_destination(self, backend->store, request);
     if (!error)
         error = take_attributes(self, backend->store, request);
     if (!error)

@@ -29,14 +29,15 @@ static nk_step create, created;
 
 static nk_next create(nk_job *job, void *state)
 {
-    nk_staging *staging = ((creating *)state)->staging;
+    const creating *self = state;
+    nk_staging *staging = self->staging;
     char operation_id[NK_ID_SIZE];
     nk_loop_random_id(nk_job_loop(job), operation_id);
     if (!nk_set_string(&staging->operation_id, operation_id))
         return nk_fail(job, nk_no_memory());
     nk_call call = {NK_CREATE, staging->name, .operation_id = staging->operation_id,
-                    .attributes = staging->attributes, .checksum = ((creating *)state)->checksum};
-    return nk_run(job, nk_ask_once(&staging->ask, staging->backend, call), created);
+                    .attributes = staging->attributes, .checksum = self->checksum};
+    return nk_run(job, nk_ask_once(&staging->ask, staging->backend, call, self->attempt), created);
 }
 
 static nk_next created(nk_job *job, void *state)

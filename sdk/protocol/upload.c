@@ -72,8 +72,7 @@ static nk_next attempt(nk_job *job, nk_uploader *self)
 static nk_error *check_rival(nk_job *job, void *state)
 {
     nk_uploader *self = state;
-    const char *process = self->entry.record.process;
-    self->owner_is_dead = process && nk_process_is_dead(process, self->entry.backend->process);
+    self->owner_is_dead = nk_entry_owner_is_dead(&self->entry);
     return NULL;
 }
 

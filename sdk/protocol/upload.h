@@ -45,6 +45,9 @@ typedef struct nk_uploader {
 
 /* Checks and copies the request. No I/O; any thread. */
 nk_error *nk_uploader_new(nk_uploader **uploader, nk_backend *backend, const nk_request *request);
+/* One that is only for nk_compare_job, once it has been given a name. */
+nk_error *nk_comparer_new(nk_uploader **comparer, nk_backend *backend, const char *key,
+                          const nk_source *source);
 void nk_uploader_free(nk_uploader *uploader);
 
 nk_job *nk_uploader_job(nk_uploader *uploader);

@@ -241,6 +241,18 @@ const char *nk_job_label(const nk_job *job)
     return job->label ? job->label : "a job";
 }
 
+void nk_job_set_topic(nk_job *job, const char *topic)
+{
+    job->topic = topic;
+}
+
+const char *nk_job_topic(const nk_job *job)
+{
+    while (!job->topic && job->parent)
+        job = job->parent;
+    return job->topic;
+}
+
 void nk_job_debug(const nk_job *job, const char *format, ...)
 {
     const nk_hooks *hooks = &job->loop->hooks;

@@ -91,6 +91,7 @@ struct nk_job {
     void *state;
     nk_drop *drop_state;
     char *label;
+    const char *topic;
     void *value;
     nk_error *caught;
     nk_error *error;   /* Of the body. */

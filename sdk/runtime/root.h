@@ -15,6 +15,10 @@ void nk_job_start(nk_loop *loop, nk_job *job, nk_on_end *on_end, void *context);
 void nk_job_discard(nk_job *job);
 /* Takes `label`, which names the job and its descendants in messages. */
 void nk_job_set_label(nk_job *job, char *label);
+/* What the job and its descendants work on, for the log. `topic` outlives the job's steps. */
+void nk_job_set_topic(nk_job *job, const char *topic);
+/* NULL if there is none. */
+const char *nk_job_topic(const nk_job *job);
 /* Takes `error`, which the job ends with. Calls no hook. */
 void nk_job_poison(nk_job *job, nk_error *error);
 

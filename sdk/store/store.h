@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/bytes.h"
+#include "base/checks.h"
 #include "runtime/timers.h"
 #include <nk/job.h>
 
@@ -24,7 +25,8 @@ typedef enum nk_verb {
     NK_COMPLETE,
     /* name, upload_id. NK_MISSING if the upload was gone already. */
     NK_ABORT,
-    /* name, and upload_id and operation_id if any -> etag, version_id, ours, stamp. NK_MISSING. */
+    /* name, and upload_id and operation_id if any -> etag, version_id, size, ours, stamp.
+     * NK_MISSING. */
     NK_HEAD,
     /* name, upload_id, operation_id -> etag, version_id. Looks for proof that the upload was
      * published, though the name now holds something else. NK_MISSING if there is none. */
@@ -37,6 +39,15 @@ typedef enum nk_verb {
     /* name, span, digest, condition (never overwrite), attributes, stamp -> etag, version_id.
      * NK_CONDITION_FAILED. Only for a store that can `describe`. */
     NK_PUT,
+    /* name (a folder under .nk/, with its last slash), cursor (NULL at first) -> page. */
+    NK_LIST_RECORDS,
+    /* name, span (without bytes, and not empty) -> body (of that length), etag. NK_MISSING, also if
+     * the object is too short. */
+    NK_READ_RANGE,
+    /* Removes what interrupted aborts left behind. Only for a local store. */
+    NK_SWEEP,
+    /* Adds the store's own findings to `checks`. NK_MISSING if they make other checks pointless. */
+    NK_EXAMINE,
 } nk_verb;
 
 typedef enum nk_answer {
@@ -67,6 +78,24 @@ typedef struct nk_part {
     char *etag;
 } nk_part;
 
+enum {
+    NK_PAGE_SIZE = 1000,
+    NK_REQUEST_ID_SIZE = 128,
+};
+
+/* Times here are since 1970 by the store's clock, or 0 if unknown. */
+typedef struct nk_listed {
+    char *name; /* Within the folder. */
+    nk_millis written_at;
+} nk_listed;
+
+typedef struct nk_page {
+    nk_listed *items;
+    size_t count;
+    nk_millis listed_at;
+    char *next; /* The next page's cursor. NULL for the last. */
+} nk_page;
+
 /* A zeroed reply claims nothing, so it is also right for a call that was cancelled midway. */
 typedef struct nk_reply {
     nk_answer answer;
@@ -79,6 +108,11 @@ typedef struct nk_reply {
     nk_millis age; /* Since the last write, by the store's clock. Never too high; 0 if unknown. */
     nk_millis retry_after; /* With NK_TRANSIENT: how long the store asked to be left alone. */
     bool ours;             /* The object is the one that this upload published. */
+    uint64_t size;
+    nk_page page;
+    /* For the log. They come with any answer, from a store that has them. */
+    int status;
+    char request_id[NK_REQUEST_ID_SIZE];
 } nk_reply;
 
 typedef struct nk_call {
@@ -95,6 +129,9 @@ typedef struct nk_call {
     nk_checksum checksum;   /* Of the parts or the span, for every verb that stages or publishes. */
     const nk_sha256 *digest; /* Of the span. */
     const char *stamp;       /* One line of ASCII to keep with the object. */
+    const char *cursor;
+    bool only_looking; /* With NK_HEAD: the caller need not be able to write the name. */
+    nk_checks *checks;
     nk_reply reply;
 } nk_call;
 
@@ -110,9 +147,12 @@ struct nk_store {
      * or NULL if none is set. No I/O; any thread. NULL for a store that keeps only bytes. */
     nk_error *(*describe)(const nk_store *store, const struct nk_object_options *options,
                           char **attributes);
+    /* What a person can do about one of this store's errors, as a string literal. */
+    const char *(*remedy)(const nk_error *error);
     void (*close)(nk_store *store);
 
-    const char *label;                     /* For messages. */
+    const char *label;      /* For messages. */
+    const char *probe_name; /* An upload to it that is never completed stays under .nk/. */
     uint64_t min_part_size, max_part_size; /* The minimum does not hold for the last part. */
     bool local;                            /* Calls cost no round trip. */
     bool resumes; /* A late part cannot change what Complete publishes, so owners may change. */
@@ -122,3 +162,5 @@ struct nk_store {
 nk_error *nk_store_open(nk_store **store, const char *location, const struct nk_s3_options *s3);
 
 void nk_reply_clear(nk_reply *reply);
+/* False if memory ran out. */
+bool nk_page_add(nk_page *page, const char *name, nk_millis written_at);

@@ -29,7 +29,7 @@ typedef struct dir_call {
 
 static const struct {
     nk_error *(*perform)(nk_dir_call *work);
-    bool names_record, needs_upload;
+    bool names_record, needs_upload, names_no_file;
 } verbs[] = {
     [NK_READ] = {nk_dir_read, .names_record = true},
     [NK_SWAP] = {nk_dir_swap, .names_record = true},
@@ -41,9 +41,13 @@ static const struct {
     [NK_HEAD] = {.perform = nk_dir_head},
     [NK_FIND_VERSION] = {nk_dir_find_version, .needs_upload = true},
     [NK_TIDY] = {nk_dir_tidy, .needs_upload = true},
+    [NK_LIST_RECORDS] = {nk_dir_list_records, .names_no_file = true},
+    [NK_READ_RANGE] = {.perform = nk_dir_read_range},
+    [NK_SWEEP] = {nk_dir_sweep, .names_no_file = true},
+    [NK_EXAMINE] = {nk_dir_examine, .names_no_file = true},
 };
 
-static bool is_upload_id(const char *id)
+bool nk_dir_is_upload_id(const char *id)
 {
     return id && strspn(id, "0123456789abcdef") == NK_ID_SIZE - 1 && id[NK_ID_SIZE - 1] == '\0';
 }
@@ -51,9 +55,12 @@ static bool is_upload_id(const char *id)
 /* Names and ids also come from records, which anyone may have edited. */
 static nk_error *check_call(const nk_call *call)
 {
-    if ((call->upload_id || verbs[call->verb].needs_upload) && !is_upload_id(call->upload_id))
+    if ((call->upload_id || verbs[call->verb].needs_upload) &&
+        !nk_dir_is_upload_id(call->upload_id))
         return nk_errorf(NK_LEDGER_DAMAGED, "\"%s\" is not the id of an upload to a directory",
                          call->upload_id ? call->upload_id : "");
+    if (verbs[call->verb].names_no_file)
+        return NULL;
     if (!verbs[call->verb].names_record)
         return nk_check_path(call->name);
     if (!nk_starts_with(call->name, NK_PRIVATE_FOLDER "/"))
@@ -143,8 +150,10 @@ nk_error *nk_dir_open(nk_store **store, const char *path)
     }
     dir->store = (nk_store){.call = make_call,
                             .check_name = check_name,
+                            .remedy = nk_dir_remedy,
                             .close = close_store,
                             .label = dir->tree.path,
+                            .probe_name = "nk-doctor",
                             .min_part_size = 1,
                             .max_part_size = UINT64_C(5) << 30,
                             .local = true};

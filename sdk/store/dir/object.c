@@ -2,9 +2,12 @@
 #include "store/dir/lock.h"
 #include "store/dir/upload.h"
 
+#include <fcntl.h>
+
 typedef struct object {
     nk_place place;
     bool exists;
+    uint64_t size;
     char etag[NK_FILE_ETAG_SIZE];
 } object;
 
@@ -23,6 +26,7 @@ static nk_error *find_object(object *found, const nk_dir_call *work)
     if (!error)
         error = nk_place_stat(&found->place, &status);
     found->exists = status.stx_mode != 0;
+    found->size = status.stx_size;
     nk_file_etag(&status, found->etag);
     return error;
 }
@@ -99,11 +103,12 @@ nk_error *nk_dir_head(nk_dir_call *work)
         error = nk_upload_folder_open(&upload, work);
     if (error)
         return error;
+    call->reply.size = found.size;
     call->reply.ours = upload.state == NK_STAGING_PUBLISHED && nk_same(upload.etag, found.etag);
     if (call->reply.ours)
         return vouch_for(&upload, work);
 
-    error = nk_place_check_writable(&found.place);
+    error = call->only_looking ? NULL : nk_place_check_writable(&found.place);
     if (error)
         return error;
     return found.exists ? nk_dir_succeed(work, found.etag) : nk_dir_answer(work, NK_MISSING);
@@ -117,4 +122,22 @@ nk_error *nk_dir_find_version(nk_dir_call *work)
         return error;
     return upload.state == NK_STAGING_PUBLISHED ? vouch_for(&upload, work)
                                                 : nk_dir_answer(work, NK_MISSING);
+}
+
+nk_error *nk_dir_read_range(nk_dir_call *work)
+{
+    nk_call *call = work->call;
+    SCOPED_OBJECT(found);
+    NK_SCOPED_FD int fd = -1;
+    nk_error *error = find_object(&found, work);
+    if (!error)
+        error = nk_place_open_file(&found.place, O_RDONLY, &fd);
+    if (fd < 0 || found.size < call->span.offset + call->span.length)
+        return error ? error : nk_dir_answer(work, NK_MISSING);
+    call->reply.body = nk_resize(NULL, (size_t)call->span.length);
+    if (!call->reply.body)
+        return nk_no_memory();
+    error = nk_place_read(&found.place, fd, call->span.offset, call->reply.body,
+                          (size_t)call->span.length);
+    return error ? error : nk_dir_succeed(work, found.etag);
 }

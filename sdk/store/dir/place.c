@@ -202,6 +202,20 @@ nk_error *nk_place_check_writable(const nk_place *place)
     return NULL;
 }
 
+nk_error *nk_place_read(const nk_place *place, int fd, uint64_t offset, void *bytes, size_t length)
+{
+    for (size_t done = 0; done < length;) {
+        ssize_t count = pread(fd, (char *)bytes + done, length - done, (off_t)(offset + done));
+        if (count > 0)
+            done += (size_t)count;
+        else if (count == 0)
+            return nk_place_obstacle(place, "shrank while it was read");
+        else if (errno != EINTR)
+            return nk_place_error(place, errno, "read");
+    }
+    return NULL;
+}
+
 nk_error *nk_place_write(const nk_place *place, int fd, uint64_t offset, const void *bytes,
                          size_t length)
 {

@@ -51,6 +51,7 @@ nk_error *nk_place_open_file(const nk_place *place, int flags, int *fd);
 
 /* Refuses a place that this process could not create. */
 nk_error *nk_place_check_writable(const nk_place *place);
+nk_error *nk_place_read(const nk_place *place, int fd, uint64_t offset, void *bytes, size_t length);
 nk_error *nk_place_write(const nk_place *place, int fd, uint64_t offset, const void *bytes,
                          size_t length);
 nk_error *nk_place_sync_folder(const nk_place *place);

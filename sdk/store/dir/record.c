@@ -26,15 +26,9 @@ static nk_millis age_of(struct timespec written)
 
 static nk_error *read_body(const nk_place *record, int fd, char *body, size_t size)
 {
-    for (size_t done = 0; done < size;) {
-        ssize_t count = read(fd, body + done, size - done);
-        if (count > 0)
-            done += (size_t)count;
-        else if (count == 0)
-            return nk_place_obstacle(record, "shrank while it was read");
-        else if (errno != EINTR)
-            return nk_place_error(record, errno, "read");
-    }
+    nk_error *error = nk_place_read(record, fd, 0, body, size);
+    if (error)
+        return error;
     return memchr(body, '\0', size) ? nk_place_obstacle(record, "holds a NUL byte") : NULL;
 }
 

@@ -9,8 +9,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#define UPLOADS NK_PRIVATE_FOLDER "/uploads/"
-#define TRASH NK_PRIVATE_FOLDER "/trash/"
 #define EVIDENCE "etag"
 
 void nk_file_etag(const struct statx *status, char etag[NK_FILE_ETAG_SIZE])
@@ -22,7 +20,7 @@ void nk_file_etag(const struct statx *status, char etag[NK_FILE_ETAG_SIZE])
 
 static nk_error *reach_data(nk_upload_folder *upload, nk_tree *tree, const char *id, nk_walk walk)
 {
-    snprintf(upload->path, sizeof upload->path, UPLOADS "%s/data", id);
+    snprintf(upload->path, sizeof upload->path, NK_UPLOADS_FOLDER "%s/data", id);
     return nk_place_open(&upload->data, tree, upload->path, walk);
 }
 
@@ -102,7 +100,7 @@ nk_error *nk_upload_folder_seal(nk_upload_folder *upload, const nk_dir_call *wor
     return nk_place_sync_folder(&upload->data);
 }
 
-/* `area` is UPLOADS or TRASH. */
+/* `area` is NK_UPLOADS_FOLDER or NK_TRASH_FOLDER. */
 static nk_error *delete_upload(nk_tree *tree, const char *area, const char *id)
 {
     char path[NK_UPLOAD_PATH_SIZE];
@@ -127,7 +125,7 @@ nk_error *nk_dir_create(nk_dir_call *work)
     if (!error)
         return nk_dir_answer(work, NK_OK);
     /* Nobody will learn the id. If this fails too, all that stays is empty. */
-    nk_error_free(delete_upload(work->tree, UPLOADS, id));
+    nk_error_free(delete_upload(work->tree, NK_UPLOADS_FOLDER, id));
     return error;
 }
 
@@ -191,8 +189,8 @@ static nk_error *move_to_trash(nk_dir_call *work)
     NK_SCOPED_PLACE(to);
     char from_path[NK_UPLOAD_PATH_SIZE];
     char to_path[NK_UPLOAD_PATH_SIZE];
-    snprintf(from_path, sizeof from_path, UPLOADS "%s", id);
-    snprintf(to_path, sizeof to_path, TRASH "%s", id);
+    snprintf(from_path, sizeof from_path, NK_UPLOADS_FOLDER "%s", id);
+    snprintf(to_path, sizeof to_path, NK_TRASH_FOLDER "%s", id);
     nk_error *error = nk_place_open(&from, work->tree, from_path, NK_WALK_ONLY);
     if (error || !from.reached)
         return error;
@@ -217,7 +215,7 @@ nk_error *nk_dir_abort(nk_dir_call *work)
     if (error || upload.state == NK_STAGING_PUBLISHED)
         return error;
     error = move_to_trash(work);
-    return error ? error : delete_upload(work->tree, TRASH, work->call->upload_id);
+    return error ? error : delete_upload(work->tree, NK_TRASH_FOLDER, work->call->upload_id);
 }
 
 nk_error *nk_dir_tidy(nk_dir_call *work)
@@ -226,7 +224,7 @@ nk_error *nk_dir_tidy(nk_dir_call *work)
     nk_error *error = nk_upload_folder_open(&upload, work);
     if (!error && upload.state != NK_STAGING_OPEN) {
         work->in_doubt = true;
-        error = delete_upload(work->tree, UPLOADS, work->call->upload_id);
+        error = delete_upload(work->tree, NK_UPLOADS_FOLDER, work->call->upload_id);
     }
     return error ? error : nk_dir_answer(work, NK_OK);
 }

@@ -6,6 +6,9 @@
 #include "store/dir/place.h"
 #include "store/store.h"
 
+#define NK_UPLOADS_FOLDER NK_PRIVATE_FOLDER "/uploads/"
+#define NK_TRASH_FOLDER NK_PRIVATE_FOLDER "/trash/"
+
 /* One try at a call, whose name and upload id have been checked. */
 typedef struct nk_dir_call {
     nk_tree *tree;
@@ -18,16 +21,24 @@ typedef struct nk_dir_call {
 
 nk_error *nk_dir_read(nk_dir_call *work);
 nk_error *nk_dir_swap(nk_dir_call *work);
+nk_error *nk_dir_list_records(nk_dir_call *work);
 
 nk_error *nk_dir_create(nk_dir_call *work);
 nk_error *nk_dir_send_part(nk_dir_call *work);
 nk_error *nk_dir_list_parts(nk_dir_call *work);
 nk_error *nk_dir_abort(nk_dir_call *work);
 nk_error *nk_dir_tidy(nk_dir_call *work);
+nk_error *nk_dir_sweep(nk_dir_call *work);
 
 nk_error *nk_dir_complete(nk_dir_call *work);
 nk_error *nk_dir_head(nk_dir_call *work);
 nk_error *nk_dir_find_version(nk_dir_call *work);
+nk_error *nk_dir_read_range(nk_dir_call *work);
+
+nk_error *nk_dir_examine(nk_dir_call *work);
+const char *nk_dir_remedy(const nk_error *error);
+
+bool nk_dir_is_upload_id(const char *id);
 
 /* These end a verb. */
 nk_error *nk_dir_answer(nk_dir_call *work, nk_answer answer);

@@ -69,6 +69,7 @@ static const struct {
 } meanings[] = {
     {"NoSuchKey", &missing, NK_S3_READS_OBJECT},
     {"NoSuchVersion", &missing, NK_S3_READS_OBJECT},
+    {"InvalidRange", &missing, NK_S3_READS_OBJECT},
     {"NoSuchUpload", &missing, NK_S3_ON_UPLOAD},
     {"PreconditionFailed", &condition_failed, NK_S3_CONDITIONAL},
     {"InvalidPart", &bad_part, NK_S3_NAMES_PARTS},
@@ -256,6 +257,22 @@ static void explain_denial(const nk_s3_request *request, const nk_s3_complaint *
         nk_text_addf(cause, "; the bucket has to be %s's", request->store->config.owner);
 }
 
+/* NULL if the store gave none that is fit to show. */
+static const char *request_id(const nk_s3_request *request)
+{
+    const char *id = error_detail(request, "RequestId", "x-amz-request-id");
+    return id[0] && nk_is_utf8(id) && !nk_has_control_character(id) ? id : NULL;
+}
+
+static void keep_for_log(const nk_s3_request *request)
+{
+    nk_reply *reply = &request->call->reply;
+    const char *id = request_id(request);
+    reply->status = (int)request->exchange.status;
+    if (id && strlen(id) < sizeof reply->request_id)
+        memcpy(reply->request_id, id, strlen(id) + 1);
+}
+
 static void explain(nk_s3_request *request, const nk_s3_complaint *said, const verdict *found)
 {
     nk_text cause = {0};
@@ -274,9 +291,7 @@ static void explain(nk_s3_request *request, const nk_s3_complaint *said, const v
     request->no_memory |= cause.failed;
     nk_text_clear(&cause);
 
-    const char *request_id = error_detail(request, "RequestId", "x-amz-request-id");
-    if (request_id[0] && nk_is_utf8(request_id) && !nk_has_control_character(request_id))
-        nk_error_set_request_id(request->call->reply.error, request_id);
+    nk_error_set_request_id(request->call->reply.error, request_id(request));
 }
 
 /* Retry-After is a number of seconds, or a date by the store's clock. */
@@ -349,4 +364,5 @@ void nk_s3_classify(nk_s3_request *request)
         request->no_memory = true;
     else if (!success || error_document(request) || !accept_success(request))
         classify_failure(request);
+    keep_for_log(request);
 }

@@ -4,7 +4,10 @@
 #include "base/memory.h"
 #include "base/options.h"
 #include "store/s3/attributes.h"
+#include "store/s3/examine.h"
+#include "store/s3/listing.h"
 #include "store/s3/parts.h"
+#include "store/s3/range.h"
 #include "store/s3/verbs.h"
 #include "store/s3/versions.h"
 
@@ -30,6 +33,12 @@ static nk_job *call_store(nk_store *base, nk_call *call)
         return nk_s3_part_etags(store, call);
     case NK_FIND_VERSION:
         return nk_s3_find_version(store, call);
+    case NK_LIST_RECORDS:
+        return nk_s3_call_job(store, call, &nk_s3_list_records);
+    case NK_READ_RANGE:
+        return nk_s3_call_job(store, call, &nk_s3_read_range);
+    case NK_EXAMINE:
+        return nk_s3_examine(store, call);
     default:
         return nk_s3_call_job(store, call, nk_s3_action_for(call->verb));
     }
@@ -83,9 +92,11 @@ nk_error *nk_s3_open(nk_store **store, const char *url, const struct nk_s3_optio
     self->base = (nk_store){.call = call_store,
                             .check_name = check_name,
                             .describe = describe,
+                            .remedy = nk_s3_remedy,
                             .close = close_store,
                             .resumes = true,
                             .label = self->config.label.data,
+                            .probe_name = ".nk/doctor",
                             .min_part_size = MIN_PART_SIZE,
                             .max_part_size = MAX_PART_SIZE};
     *store = &self->base;

@@ -5,6 +5,7 @@
 #include "store/s3/classify.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define OPERATION_HEADER "x-amz-meta-nk-op"
@@ -197,6 +198,8 @@ nk_answer nk_s3_accept_head(nk_s3_request *request)
     const char *stamp = header(request, STAMP_HEADER);
     if (stamp)
         keep(request, &reply_of(request)->stamp, stamp, strlen(stamp));
+    const char *length = header(request, "content-length");
+    reply_of(request)->size = length ? strtoull(length, NULL, 10) : 0;
     reply_of(request)->ours =
         nk_same(header(request, OPERATION_HEADER), request->call->operation_id);
     return NK_OK;

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "store/s3/classify.h"
+#include "store/s3/listing.h"
 #include "store/s3/verbs.h"
 
 typedef struct search {
@@ -38,23 +39,6 @@ static const nk_s3_action head_version = {.method = "HEAD",
                                           .doing = "look at a version of",
                                           .permission = "s3:GetObjectVersion",
                                           .accept = nk_s3_accept_head};
-
-/* The plain text of a key in the page. NULL if memory ran out. */
-static char *decode_key(const nk_xml *page, const char *key)
-{
-    bool encoded = nk_same(nk_xml_text(page, "EncodingType"), "url");
-    nk_text text = {0};
-    for (; *key; key++)
-        nk_text_add_bytes(&text, encoded && *key == '+' ? " " : key, 1);
-    if (encoded && !text.failed) {
-        char *plain = curl_easy_unescape(NULL, nk_text_string(&text), 0, NULL);
-        nk_text_clear(&text);
-        text.failed = !plain;
-        nk_text_add(&text, plain ? plain : "");
-        curl_free(plain);
-    }
-    return nk_text_take(&text);
-}
 
 /* The id of an entry that is worth a look, or NULL. */
 static const char *version_of(const nk_xml *entry)
@@ -134,7 +118,7 @@ static nk_next next_entry(nk_job *job, void *state)
         const char *listed_key = nk_xml_text(entry, "Key");
         if (!listed_key)
             continue;
-        char *key = decode_key(self->page.document, listed_key);
+        char *key = nk_s3_decode_key(self->page.document, listed_key);
         if (!key)
             return nk_fail(job, nk_no_memory());
         bool is_other = !nk_same(key, self->key.data);
@@ -175,7 +159,7 @@ static nk_next next_page(nk_job *job, void *state)
         return self->page.no_memory ? nk_fail(job, nk_no_memory()) : nk_done(job);
     }
     nk_free(self->key_marker);
-    self->key_marker = decode_key(page, key);
+    self->key_marker = nk_s3_decode_key(page, key);
     if (!self->key_marker || !nk_set_string(&self->version_marker, version))
         return nk_fail(job, nk_no_memory());
     return list_page(job, state);

@@ -46,8 +46,11 @@ static void name_source(chain *self, const char *format, ...)
     va_start(arguments, format);
     nk_text_clear(&self->source);
     nk_text_add(&self->source, "no credentials from ");
+    size_t start = self->source.length;
     nk_text_addv(&self->source, format, arguments);
     va_end(arguments);
+    if (!self->source.failed)
+        nk_fetch_name_source(self->fetch, self->source.data + start);
 }
 
 static nk_next ask(nk_job *job, nk_job *source)
@@ -179,6 +182,7 @@ static nk_next follow_environment(nk_job *job, chain *self)
                 settings->profile_is_option ? "" : "AWS_ACCESS_KEY_ID, ", self->name,
                 nk_settings_path(settings, NK_CREDENTIALS_FILE),
                 nk_settings_path(settings, NK_CONFIG_FILE));
+    nk_fetch_name_source(self->fetch, "the instance metadata service");
     return ask(job, nk_instance_job(self->fetch));
 }
 

@@ -31,3 +31,8 @@ void nk_fetch_clear(nk_fetch *fetch)
     nk_exchange_clear(&fetch->exchange);
     nk_text_wipe(&fetch->token);
 }
+
+void nk_fetch_name_source(nk_fetch *fetch, const char *source)
+{
+    snprintf(fetch->source, sizeof fetch->source, "%s", source);
+}

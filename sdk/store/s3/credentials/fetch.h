@@ -18,6 +18,7 @@ typedef struct nk_fetch {
     bool renews; /* An earlier search has found credentials. */
 
     nk_credentials found;
+    char source[256]; /* Where they come from, for people. */
     nk_exchange exchange;
     nk_text token; /* What the current source shows its server. */
 } nk_fetch;
@@ -41,6 +42,7 @@ nk_error *nk_sts_endpoint(const nk_s3_config *config, nk_endpoint *endpoint);
 
 /* For the sources */
 
+void nk_fetch_name_source(nk_fetch *fetch, const char *source);
 /* Reads `token` from a file, without its last line break. Blocks. */
 nk_error *nk_fetch_read_token(nk_fetch *fetch, const char *path);
 /* NULL if the exchange ended in a 200. */

@@ -35,6 +35,9 @@ nk_error *nk_keyring_open(nk_keyring *keyring, const nk_s3_options *options,
         return nk_errorf(NK_INVALID_OPTION, "nk_s3_options has both keys and a provider");
     keyring->fixed = has_keys || (!options->provider && !options->profile &&
                                   nk_variable(&config->settings, nk_environment_keys.key_id));
+    nk_fetch_name_source(&keyring->search, has_keys            ? "the client's options"
+                                           : options->provider ? "the provider"
+                                                               : nk_environment_keys.key_id);
     if (!keyring->fixed)
         return NULL;
     if (has_keys)
@@ -109,6 +112,7 @@ static nk_next fetched(nk_job *job, void *state)
 {
     caller *self = state;
     adopt(self->keyring, job, &self->fetch.found);
+    nk_fetch_name_source(&self->keyring->search, self->fetch.source);
     step_down(self, true, NULL);
     return nk_done(job);
 }
