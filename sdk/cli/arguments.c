@@ -27,13 +27,14 @@ typedef struct option {
 #define AT(field) offsetof(arguments, field)
 
 enum {
-    ANY_VERB = VERB_UPLOAD | VERB_RECONCILE
+    ON_A_KEY = VERB_UPLOAD | VERB_RECONCILE | VERB_VERIFY,
+    ANY_VERB = ON_A_KEY | VERB_LIST | VERB_REAP | VERB_DOCTOR,
 };
 
 static const option options[] = {
     {"store", "STORE", TEXT, AT(store), ANY_VERB, ANY_VERB,
      "s3://bucket[/prefix] or an existing directory (default: $NK_STORE)"},
-    {"key", "KEY", TEXT, AT(key), ANY_VERB, ANY_VERB,
+    {"key", "KEY", TEXT, AT(key), ON_A_KEY, ON_A_KEY,
      "the idempotency key, which publishes at most once"},
     {"name", "NAME", TEXT, AT(name), VERB_UPLOAD, 0,
      "the object's name (default: the file's base name)"},
@@ -74,6 +75,13 @@ static const option options[] = {
     {"legal-hold", "", FLAG, AT(object.legal_hold), VERB_UPLOAD, 0, "place a legal hold"},
     {"fence", "", FLAG, AT(fence), VERB_RECONCILE, 0,
      "close the key for ever if it has not committed"},
+    {"state", "STATE", TEXT, AT(state), VERB_LIST, 0,
+     "only incomplete, aborted, committing, committed or closed keys"},
+    {"older-than", "TIME", DURATION, AT(older_than), VERB_REAP, 0,
+     "how long a dead upload is left for a resume (default: 24h)"},
+    {"dry-run", "", FLAG, AT(dry_run), VERB_REAP, 0, "only say what would be done"},
+    {"full", "", FLAG, AT(full), VERB_REAP, 0, "also read the records that the last reap settled"},
+    {"deep", "", FLAG, AT(deep), VERB_VERIFY, 0, "also download the object and hash it"},
     {"deadline", "TIME", DURATION, AT(deadline), ANY_VERB, 0,
      "when to stop and report (default: never)"},
     {"cleanup-deadline", "TIME", DURATION, AT(cleanup_deadline), ANY_VERB, 0,
@@ -87,7 +95,10 @@ static const option options[] = {
      "fail if another account owns the bucket"},
     {"sse-c-key-file", "FILE", TEXT, AT(customer_key_file), ANY_VERB, 0,
      "your own encryption key: 32 bytes, or their base64"},
-    {"json", "", FLAG, AT(json), ANY_VERB, 0, "print the result as one line of JSON"},
+    {"json", "", FLAG, AT(json), ANY_VERB, 0, "print each result as one line of JSON"},
+    {"verbose", "", FLAG, AT(verbose), ANY_VERB, 0, "log each request and phase (also -v)"},
+    {"metrics", "FILE", TEXT, AT(metrics_file), ANY_VERB, 0,
+     "write this run's metrics there, as Prometheus text"},
     {"help", "", FLAG, AT(help), ANY_VERB, 0, "print this help"},
 };
 
@@ -234,6 +245,8 @@ bool parse_arguments(const verb *action, char **words, arguments *given)
             only_operands = true;
         } else if (strcmp(word, "-h") == 0) {
             given->help = true;
+        } else if (strcmp(word, "-v") == 0) {
+            given->verbose = true;
         } else if (!parse_option(&self, word)) {
             return false;
         }

@@ -8,6 +8,10 @@
 typedef enum verb_id {
     VERB_UPLOAD = 1,
     VERB_RECONCILE = 2,
+    VERB_LIST = 4,
+    VERB_REAP = 8,
+    VERB_VERIFY = 16,
+    VERB_DOCTOR = 32,
 } verb_id;
 
 enum {
@@ -27,6 +31,10 @@ typedef struct arguments {
     uint64_t part_size, size_hint;
     unsigned concurrency, max_attempts;
     nk_duration lease, deadline, cleanup_deadline;
+
+    const char *state, *metrics_file;
+    nk_duration older_than;
+    bool dry_run, full, deep, verbose;
 
     const char *profile, *bucket_owner, *customer_key_file;
     /* The rest are the object's options. */
@@ -50,4 +58,4 @@ bool parse_arguments(const verb *action, char **words, arguments *given);
 bool asks_for_json(char **words);
 void print_verb_help(const verb *action);
 
-extern const verb upload_verb, reconcile_verb;
+extern const verb upload_verb, reconcile_verb, list_verb, reap_verb, verify_verb, doctor_verb;

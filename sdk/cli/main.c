@@ -3,7 +3,8 @@
 
 #include <string.h>
 
-static const verb *const verbs[] = {&upload_verb, &reconcile_verb, NULL};
+static const verb *const verbs[] = {&upload_verb, &reconcile_verb, &list_verb, &reap_verb,
+                                    &verify_verb, &doctor_verb,    NULL};
 
 static int print_help(void)
 {
@@ -30,6 +31,12 @@ int main(int argc, char **argv)
     if (argc < 2) {
         usage_error("nk needs a verb, such as upload or reconcile");
         return EXIT_INVALID_REQUEST;
+    }
+    /* The one option that may also come before the verb. */
+    if (argc > 2 && strcmp(argv[1], "-v") == 0) {
+        char *option = argv[1];
+        argv[1] = argv[2];
+        argv[2] = option;
     }
     const char *word = argv[1];
     output_as_json(asks_for_json(argv + 1));

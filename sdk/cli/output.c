@@ -11,11 +11,21 @@ enum {
     MAX_LINE = 8192
 };
 
-static bool as_json, in_batches;
+static bool as_json, in_batches, lost;
 
 void output_as_json(bool json)
 {
     as_json = json;
+}
+
+bool output_is_json(void)
+{
+    return as_json;
+}
+
+bool output_is_lost(void)
+{
+    return lost;
 }
 
 /* C1 controls are two bytes in UTF-8, and a terminal obeys them as it does the others. */
@@ -60,8 +70,10 @@ void print_note(const char *format, ...)
 /* The exit code speaks for the key, so a result that cannot be printed does not change it. */
 static void flush_result(bool written)
 {
-    if ((!in_batches && fflush(stdout) != 0) || !written)
-        print_note("cannot print the result: %s", strerror(errno));
+    if (((in_batches || fflush(stdout) == 0) && written) || lost)
+        return;
+    lost = true;
+    print_note("cannot print the result: %s", strerror(errno));
 }
 
 void output_in_batches(void)
@@ -74,7 +86,7 @@ void output_flush(void)
     flush_result(fflush(stdout) == 0);
 }
 
-__attribute__((format(printf, 1, 2))) static void print_text(const char *format, ...)
+void print_text(const char *format, ...)
 {
     va_list values;
     va_start(values, format);
@@ -83,8 +95,7 @@ __attribute__((format(printf, 1, 2))) static void print_text(const char *format,
     flush_result(true);
 }
 
-/* Takes `object`. */
-static void print_json(json_t *object)
+void print_json(json_t *object)
 {
     flush_result(json_dumpf(object, stdout, JSON_COMPACT) == 0 && putchar('\n') != EOF);
     json_decref(object);

@@ -3,8 +3,11 @@
 
 #include <nk/nk.h>
 
+#include <jansson.h>
+
 enum {
     EXIT_NOT_COMMITTED = 1,
+    EXIT_CHECK_FAILED = 1,
     EXIT_INVALID_REQUEST = 64,
     EXIT_DRAIN_EXPIRED = 70,
     EXIT_UNAVAILABLE = 75,
@@ -16,6 +19,13 @@ void output_as_json(bool json);
 /* After the first, results wait in a buffer for the second. */
 void output_in_batches(void);
 void output_flush(void);
+bool output_is_json(void);
+/* Whether some line did not reach standard output. */
+bool output_is_lost(void);
+
+/* A line on standard output. The second takes `object`. */
+void print_text(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void print_json(json_t *object);
 
 /* Each prints a result, and returns its exit code. */
 int print_receipt(const nk_receipt *receipt);

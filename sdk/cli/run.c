@@ -1,5 +1,6 @@
 #include "run.h"
 
+#include "log.h"
 #include "object.h"
 #include "output.h"
 #include "signals.h"
@@ -47,6 +48,7 @@ static nk_error *perform(run *self, errand task)
         .ledger = self->given->ledger,
         .max_attempts = self->given->max_attempts,
         .max_uploads = self->given->concurrency,
+        .on_log = self->given->verbose ? print_event : NULL,
     };
     NK_AUTO nk_op *op = NULL;
     nk_error *error = nk_client_open(&self->client, self->given->store, &options);
@@ -78,8 +80,10 @@ static void *stop_drain_on_second_signal(void *context)
         if (given->name)
             print_note("cleanup was stopped; unfinished: the upload of \"%s\" under key \"%s\"",
                        given->name, given->key);
-        else
+        else if (given->key)
             print_note("cleanup was stopped; unfinished: the work on key \"%s\"", given->key);
+        else
+            print_note("cleanup was stopped");
         _exit(code_with_leftovers(self->exit_code));
     }
     return NULL;
@@ -117,5 +121,7 @@ int run_errand(errand task, const arguments *given)
     if (self.signal && self.exit_code == EXIT_UNAVAILABLE)
         self.exit_code = EXIT_SIGNAL_BASE + self.signal;
     nk_error_free(error);
+    if (self.client && given->metrics_file)
+        write_metrics(self.client, given->metrics_file);
     return drain(&self);
 }

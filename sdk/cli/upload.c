@@ -3,33 +3,14 @@
 #include "object.h"
 #include "output.h"
 #include "run.h"
+#include "source.h"
 
-#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 enum {
     DEFAULT_CONCURRENCY = 8
 };
-
-static bool reads_standard_input(const arguments *given)
-{
-    return strcmp(given->operand, "-") == 0;
-}
-
-/* A file on standard input can be read again, so it can resume and needs no memory for parts. */
-static nk_source source_of(const arguments *given)
-{
-    if (!reads_standard_input(given))
-        return nk_file(given->operand);
-    struct stat status;
-    off_t position = lseek(STDIN_FILENO, 0, SEEK_CUR);
-    if (position >= 0 && fstat(STDIN_FILENO, &status) == 0 && S_ISREG(status.st_mode) &&
-        status.st_size > position)
-        return nk_descriptor(STDIN_FILENO, (uint64_t)position, NK_TO_END);
-    return nk_stream(STDIN_FILENO, given->size_hint);
-}
 
 nk_error *start_upload(nk_client *client, const arguments *given, nk_source source, void *user_data,
                        nk_op **op)
@@ -90,19 +71,16 @@ static bool check_directory(const arguments *given)
     return !given->if_match || usage_error("--if-match is for one object, not for a directory");
 }
 
-/* Checked before anything is opened, which would take a closed standard input's number. */
-static bool check_standard_input(const arguments *given)
+static bool check_name(const arguments *given)
 {
-    if (!given->name)
-        return usage_error("standard input has no name: give --name NAME");
-    return fcntl(STDIN_FILENO, F_GETFD) >= 0 || usage_error("standard input is closed");
+    return given->name || !reads_standard_input(given) ||
+           usage_error("standard input has no name: give --name NAME");
 }
 
 static int upload(const arguments *given)
 {
     arguments named = *given;
-    if ((reads_standard_input(given) && !check_standard_input(given)) ||
-        !finish_object_options(&named))
+    if (!check_name(given) || !check_source(given) || !finish_object_options(&named))
         return EXIT_INVALID_REQUEST;
     if (!named.concurrency)
         named.concurrency = DEFAULT_CONCURRENCY;
