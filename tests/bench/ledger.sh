@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# Runs the benchmark of list and reap, with a MinIO of its own: see docs/benchmarks.md.
+#
+#   tests/bench/ledger.sh MINIO_PROGRAM [BUILD_FOLDER]
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+source scripts/common.sh
+source scripts/minio.sh
+
+folder=${2-build}
+scratch=$(realpath "$(mktemp -d "$folder/scratch.XXXXXX")")
+trap 'minio_stop_all; rm -rf "$scratch"' EXIT
+minio_start "${1?give the path of minio}" "$scratch/minio" NK_TEST_MINIO_PORT
+TMPDIR=$scratch "$folder/tests/bench/bench_ledger"
