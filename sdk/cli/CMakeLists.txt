@@ -1,7 +1,7 @@
 # The command sees only the public headers.
 add_executable(nk_command
-    arguments.c checkups.c directory.c log.c main.c object.c output.c passes.c quantities.c
-    reconcile.c run.c signals.c source.c upload.c walk.c)
+    advice.c arguments.c checkups.c directory.c hint.c log.c main.c object.c output.c passes.c
+    progress.c quantities.c reconcile.c run.c shell.c signals.c source.c upload.c walk.c)
 target_compile_options(nk_command PRIVATE ${NK_STRICT_WARNINGS})
 target_link_libraries(nk_command PRIVATE nk PkgConfig::NK_DEPENDENCIES Threads::Threads)
 file(RELATIVE_PATH NK_LIBRARY_FROM_COMMAND ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
@@ -10,3 +10,10 @@ set_target_properties(nk_command PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
     INSTALL_RPATH "$ORIGIN/${NK_LIBRARY_FROM_COMMAND}")
 install(TARGETS nk_command COMPONENT command)
+install(FILES nk.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1 COMPONENT command)
+install(FILES completions/nk.bash RENAME nk
+    DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions COMPONENT command)
+# Debian's zsh looks in one folder under /usr, and in the other under /usr/local.
+foreach(folder IN ITEMS vendor-completions site-functions)
+    install(FILES completions/_nk DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/${folder} COMPONENT command)
+endforeach()

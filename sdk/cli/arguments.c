@@ -1,6 +1,7 @@
 #include "arguments.h"
 
-#include "output.h"
+#include "advice.h"
+#include "hint.h"
 #include "quantities.h"
 
 #include <stdlib.h>
@@ -187,12 +188,25 @@ static bool take_value(parser *self, const option *known, char **value)
     return true;
 }
 
+static bool refuse_option(const verb *action, const char *word, size_t length)
+{
+    size_t dashes = strspn(word, "-");
+    hint guess = {word + dashes, .length = length - dashes};
+    for (const option *known = options; known < options + OPTION_COUNT; known++)
+        if (known->verbs & action->id)
+            hint_consider(&guess, known->name);
+    if (guess.best)
+        return usage_error("nk %s has no option %.*s: did you mean --%s?", action->name,
+                           (int)length, word, guess.best);
+    return usage_error("nk %s has no option %.*s", action->name, (int)length, word);
+}
+
 static bool parse_option(parser *self, char *word)
 {
     size_t length = strcspn(word, "=");
     const option *known = word[1] == '-' ? find_option(word + 2, length - 2) : NULL;
     if (!known || !(known->verbs & self->action->id))
-        return usage_error("nk %s has no option %.*s", self->action->name, (int)length, word);
+        return refuse_option(self->action, word, length);
     if (self->seen[known - options] && known->type != FLAG && known->type != PAIR)
         return usage_error("--%s is given twice", known->name);
     self->seen[known - options] = true;

@@ -3,7 +3,10 @@
  * The client runs `concurrency` of them at once. Many small files wait behind those, so that this
  * thread wakes for a few dozen results and not for each. A file of several parts takes the room of
  * all that could wait behind its lanes. */
+#include "advice.h"
+#include "clock.h"
 #include "output.h"
+#include "progress.h"
 #include "signals.h"
 #include "upload.h"
 #include "walk.h"
@@ -11,7 +14,6 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -25,6 +27,7 @@ typedef struct shipment {
     nk_op *op;
     char *key, *name;
     unsigned room;
+    uint64_t size, shown; /* For the progress bar. */
 } shipment;
 
 typedef struct batch {
@@ -34,21 +37,16 @@ typedef struct batch {
     unsigned concurrency, running, room_in_use, next_free;
     shipment shipments[ROOM];
     int64_t began;
-    size_t files;
+    size_t files, failed;
+    bool shows_progress;
     int exit_code, signal;
 } batch;
-
-static int64_t now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (int64_t)time.tv_sec * 1000 + time.tv_nsec / 1000000;
-}
 
 /* The codes rise with the gravity of what they say. */
 static void count_result(batch *self, int exit_code)
 {
     self->files++;
+    self->failed += exit_code != 0;
     if (exit_code > self->exit_code)
         self->exit_code = exit_code;
 }
@@ -67,7 +65,18 @@ static void report(batch *self, shipment *item, nk_error *error, nk_receipt *rec
                  error ? print_error_of(item->key, item->name, error) : print_receipt(receipt));
     nk_error_free(error);
     nk_receipt_free(receipt);
+    progress_add(item->size - item->shown);
     clear_shipment(item);
+}
+
+static nk_directive show_progress(void *user_data, const nk_progress *progress)
+{
+    shipment *item = user_data;
+    if (progress->done > item->shown && progress->done <= item->size) {
+        progress_add(progress->done - item->shown);
+        item->shown = progress->done;
+    }
+    return NK_CONTINUE;
 }
 
 static void cancel_all(batch *self)
@@ -154,11 +163,13 @@ static bool ship_file(walker *base, const char *path, const char *relative, off_
     shipment *item = make_room(self, room) ? new_shipment(self, relative) : NULL;
     if (!item)
         return !self->signal;
+    item->size = (uint64_t)size;
     arguments file = *self->given;
     file.key = item->key;
     file.name = item->name;
     file.deadline = time_left(self);
-    nk_error *error = start_upload(self->client, &file, nk_file(path), item, &item->op);
+    nk_error *error = start_upload(self->client, &file, nk_file(path),
+                                   self->shows_progress ? show_progress : NULL, item, &item->op);
     if (error) {
         report(self, item, error, NULL);
     } else {
@@ -199,13 +210,19 @@ int upload_directory(nk_client *client, const arguments *given, int *signal)
     stat(given->store, &self.base.skipped[0]);
     if (given->ledger)
         stat(given->ledger, &self.base.skipped[1]);
+    self.shows_progress = begin_progress(given);
+    if (self.shows_progress)
+        progress_set(NK_PHASE_STAGING, 0, walk_size(&self.base, given->operand));
     output_in_batches();
     walk(&self.base, given->operand);
     while (self.running > 0)
         await_results(&self);
+    progress_end();
     output_flush();
 
-    if (self.files == 0 && !self.signal)
+    if (self.failed > 0 || self.signal)
+        advise_on_batch(self.failed, self.files, self.exit_code);
+    else if (self.files == 0)
         print_note("%s holds no files", given->operand);
     *signal = self.signal;
     return self.signal && self.exit_code < EXIT_UNAVAILABLE ? EXIT_UNAVAILABLE : self.exit_code;

@@ -1,4 +1,6 @@
+#include "advice.h"
 #include "arguments.h"
+#include "hint.h"
 #include "output.h"
 
 #include <string.h>
@@ -15,9 +17,28 @@ static int print_help(void)
     return 0;
 }
 
+/* NULL once the fault has been reported. */
+static const verb *find_verb(const char *word)
+{
+    hint guess = {word, .length = strlen(word)};
+    for (const verb *const *action = verbs; *action; action++) {
+        if (strcmp(word, (*action)->name) == 0)
+            return *action;
+        hint_consider(&guess, (*action)->name);
+    }
+    if (word[0] == '-')
+        usage_error("nk needs a verb before \"%s\", such as upload or reconcile", word);
+    else if (guess.best)
+        usage_error("nk has no verb \"%s\": did you mean %s?", word, guess.best);
+    else
+        usage_error("nk has no verb \"%s\"", word);
+    return NULL;
+}
+
 static int run_verb(const verb *action, char **words)
 {
     arguments given;
+    advice_begin(action, words);
     if (!parse_arguments(action, words, &given))
         return EXIT_INVALID_REQUEST;
     if (!given.help)
@@ -40,13 +61,14 @@ int main(int argc, char **argv)
     }
     const char *word = argv[1];
     output_as_json(asks_for_json(argv + 1));
-    for (const verb *const *action = verbs; *action; action++)
-        if (strcmp(word, (*action)->name) == 0)
-            return run_verb(*action, argv + 2);
-    if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0)
-        return print_help();
     if (strcmp(word, "--version") == 0)
         return printf("nk %s\n", nk_version()) < 0;
-    usage_error("nk has no verb \"%s\"", word);
-    return EXIT_INVALID_REQUEST;
+    bool asks_for_help =
+        strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0;
+    if (asks_for_help && argc == 2)
+        return print_help();
+    const verb *action = find_verb(asks_for_help ? argv[2] : word);
+    if (!action)
+        return EXIT_INVALID_REQUEST;
+    return run_verb(action, asks_for_help ? (char *[]){"--help", NULL} : argv + 2);
 }

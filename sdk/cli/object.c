@@ -1,6 +1,6 @@
 #include "object.h"
 
-#include "output.h"
+#include "advice.h"
 
 #include <errno.h>
 #include <openssl/evp.h>

@@ -1,5 +1,7 @@
 #include "output.h"
 
+#include "progress.h"
+
 #include <errno.h>
 #include <inttypes.h>
 #include <jansson.h>
@@ -29,7 +31,7 @@ bool output_is_lost(void)
 }
 
 /* C1 controls are two bytes in UTF-8, and a terminal obeys them as it does the others. */
-static size_t control_length(const unsigned char *text)
+size_t control_length(const unsigned char *text)
 {
     if (text[0] == 0xc2 && text[1] >= 0x80 && text[1] < 0xa0)
         return 2;
@@ -39,6 +41,7 @@ static size_t control_length(const unsigned char *text)
 static void write_line(FILE *stream, const char *prefix, const char *line)
 {
     flockfile(stream);
+    progress_erase(stream);
     fputs(prefix, stream);
     for (const unsigned char *next = (const unsigned char *)line; *next;) {
         size_t escaped = control_length(next);
@@ -97,6 +100,7 @@ void print_text(const char *format, ...)
 
 void print_json(json_t *object)
 {
+    progress_erase(stdout);
     flush_result(json_dumpf(object, stdout, JSON_COMPACT) == 0 && putchar('\n') != EOF);
     json_decref(object);
 }
@@ -221,15 +225,10 @@ int print_unreadable(const char *key, const char *name, const char *path, const 
                                    message, false, key, name});
 }
 
-bool usage_error(const char *format, ...)
+void print_misuse(const char *format, va_list values)
 {
     char message[MAX_LINE];
-    va_list values;
-    va_start(values, format);
     vsnprintf(message, sizeof message, format, values);
-    va_end(values);
     print_failure(
         (failure){NK_INVALID_REQUEST, "invalid_option", NK_ACTION_CORRECT, .message = message});
-    print_note("see nk --help");
-    return false;
 }

@@ -4,6 +4,7 @@
 #include <nk/nk.h>
 
 #include <jansson.h>
+#include <stdarg.h>
 
 enum {
     EXIT_NOT_COMMITTED = 1,
@@ -34,10 +35,12 @@ int print_error(const nk_error *error);
 /* For one file of many. */
 int print_error_of(const char *key, const char *name, const nk_error *error);
 int print_unreadable(const char *key, const char *name, const char *path, const char *cause);
+void print_misuse(const char *format, va_list values) __attribute__((format(printf, 1, 0)));
 
-/* Prints an InvalidRequest, and returns false. */
-bool usage_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* A line on standard error. */
 void print_note(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* An error that is not the result, and those that followed it. */
 void print_side_error(const nk_error *error);
+
+/* The bytes of the control character that `text` begins with, or 0. */
+size_t control_length(const unsigned char *text);

@@ -1,4 +1,5 @@
 /* nk list and nk reap. */
+#include "advice.h"
 #include "output.h"
 #include "run.h"
 

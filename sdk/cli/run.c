@@ -1,8 +1,10 @@
 #include "run.h"
 
+#include "advice.h"
 #include "log.h"
 #include "object.h"
 #include "output.h"
+#include "progress.h"
 #include "signals.h"
 
 #include <errno.h>
@@ -35,6 +37,7 @@ static void wait_for_result(run *self, nk_op *op)
     if (self->signal)
         nk_op_cancel(op);
     nk_op_wait(op, -1);
+    progress_end();
 }
 
 static nk_error *perform(run *self, errand task)
@@ -84,6 +87,7 @@ static void *stop_drain_on_second_signal(void *context)
             print_note("cleanup was stopped; unfinished: the work on key \"%s\"", given->key);
         else
             print_note("cleanup was stopped");
+        advise_on_leftovers(given);
         _exit(code_with_leftovers(self->exit_code));
     }
     return NULL;
@@ -102,6 +106,8 @@ static int drain(run *self)
     bool untidy = leftovers || (self->cleanup_failed && self->signal);
     int code = untidy ? code_with_leftovers(self->exit_code) : self->exit_code;
     print_side_error(leftovers);
+    if (untidy)
+        advise_on_leftovers(self->given);
     nk_error_free(leftovers);
     return code;
 }
@@ -116,8 +122,10 @@ int run_errand(errand task, const arguments *given)
     if (!read_s3_settings(given, &self.s3))
         return EXIT_INVALID_REQUEST;
     nk_error *error = perform(&self, task);
-    if (error)
+    if (error) {
         self.exit_code = print_error(error);
+        advise_on_error(error, given);
+    }
     if (self.signal && self.exit_code == EXIT_UNAVAILABLE)
         self.exit_code = EXIT_SIGNAL_BASE + self.signal;
     nk_error_free(error);

@@ -1,5 +1,7 @@
 #include "signals.h"
 
+#include "progress.h"
+
 #include <poll.h>
 #include <signal.h>
 #include <sys/signalfd.h>
@@ -25,7 +27,7 @@ int signals_wait(int fd)
     struct pollfd watched[] = {{fd, POLLIN, 0}, {signal_fd, POLLIN, 0}};
     for (;;) {
         struct signalfd_siginfo received;
-        if (poll(watched, 2, -1) <= 0)
+        if (poll(watched, 2, progress_draw()) <= 0)
             continue;
         if (!watched[1].revents)
             return 0;

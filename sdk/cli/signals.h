@@ -5,5 +5,6 @@
 
 /* False if the system has no descriptor to spare. */
 bool signals_catch(void);
-/* Waits until `fd` is readable, and returns 0, or until a signal comes, and returns its number. */
+/* Waits until `fd` is readable, and returns 0, or until a signal comes, and returns its number.
+ * The progress bar is drawn meanwhile. */
 int signals_wait(int fd);

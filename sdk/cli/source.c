@@ -1,6 +1,6 @@
 #include "source.h"
 
-#include "output.h"
+#include "advice.h"
 
 #include <fcntl.h>
 #include <string.h>

@@ -1,25 +1,29 @@
 #include "upload.h"
 
+#include "advice.h"
 #include "object.h"
 #include "output.h"
+#include "progress.h"
 #include "run.h"
 #include "source.h"
 
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum {
     DEFAULT_CONCURRENCY = 8
 };
 
-nk_error *start_upload(nk_client *client, const arguments *given, nk_source source, void *user_data,
-                       nk_op **op)
+nk_error *start_upload(nk_client *client, const arguments *given, nk_source source,
+                       nk_on_progress *on_progress, void *user_data, nk_op **op)
 {
     nk_request request = {
         NK_REQUEST_INIT,
         .key = given->key,
         .name = given->name,
         .source = source,
+        .on_progress = on_progress,
         .user_data = user_data,
         .checksum = given->checksum,
         .overwrite = given->overwrite,
@@ -35,9 +39,22 @@ nk_error *start_upload(nk_client *client, const arguments *given, nk_source sour
                             : nk_upload_start(client, &request, op);
 }
 
+bool begin_progress(const arguments *given)
+{
+    bool reads_terminal = reads_standard_input(given) && isatty(STDIN_FILENO);
+    return !given->verbose && !reads_terminal && progress_begin();
+}
+
+static nk_directive show_progress(void *user_data, const nk_progress *progress)
+{
+    progress_set(progress->phase, progress->done, progress->total);
+    return NK_CONTINUE;
+}
+
 static nk_error *start(nk_client *client, const arguments *given, nk_op **op)
 {
-    return start_upload(client, given, source_of(given), NULL, op);
+    return start_upload(client, given, source_of(given),
+                        begin_progress(given) ? show_progress : NULL, NULL, op);
 }
 
 static nk_error *print(nk_op *op, int *exit_code)

@@ -85,3 +85,26 @@ void walk(walker *self, const char *root)
     at.root_length = strlen(at.path);
     visit(&at, NULL);
 }
+
+typedef struct adder {
+    walker base;
+    uint64_t total;
+} adder;
+
+static bool add_file(walker *base, const char *path, const char *relative, off_t size)
+{
+    ((adder *)base)->total += (uint64_t)size;
+    return true;
+}
+
+static bool ignore_fault(walker *base, const char *path, const char *relative, int errno_value)
+{
+    return true;
+}
+
+uint64_t walk_size(const walker *like, const char *root)
+{
+    adder self = {.base = {add_file, ignore_fault, {like->skipped[0], like->skipped[1]}}};
+    walk(&self.base, root);
+    return self.total;
+}

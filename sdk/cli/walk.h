@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/stat.h>
 
 typedef struct walker walker;
@@ -15,3 +16,5 @@ struct walker {
 };
 
 void walk(walker *self, const char *root);
+/* The bytes in the files that a walk would visit. */
+uint64_t walk_size(const walker *like, const char *root);

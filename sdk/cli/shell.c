@@ -1,0 +1,48 @@
+#include "shell.h"
+
+#include "output.h"
+
+#include <string.h>
+
+static bool is_plain(const char *word)
+{
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789@%_+=:,./-";
+    /* zsh expands a word that begins with "=". */
+    return word[0] && word[0] != '=' && !word[strspn(word, plain)];
+}
+
+static void add_quoted(FILE *command, const char *word)
+{
+    if (is_plain(word)) {
+        fputs(word, command);
+        return;
+    }
+    putc('\'', command);
+    for (const unsigned char *next = (const unsigned char *)word; *next; next++) {
+        size_t escaped = control_length(next);
+        for (size_t i = 0; i < escaped; i++)
+            fprintf(command, "'$'\\x%02x''", next[i]);
+        if (escaped > 0)
+            next += escaped - 1;
+        else if (*next == '\'')
+            fputs("'\\''", command);
+        else
+            putc(*next, command);
+    }
+    putc('\'', command);
+}
+
+void shell_add_word(FILE *command, const char *word)
+{
+    putc(' ', command);
+    add_quoted(command, word);
+}
+
+void shell_add_option(FILE *command, const char *option, const char *value)
+{
+    if (!value)
+        return;
+    fprintf(command, " %s%c", option, value[0] == '-' ? '=' : ' ');
+    add_quoted(command, value);
+}

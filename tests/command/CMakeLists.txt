@@ -1,0 +1,6 @@
+foreach(subject IN ITEMS advice manual progress)
+    nk_test(command_${subject} ${subject}_test.c shell.c)
+    target_link_libraries(command_${subject} PRIVATE nk_test_support)
+    target_compile_definitions(command_${subject} PRIVATE
+        NK_COMMAND_FOLDER="$<TARGET_FILE_DIR:nk_command>")
+endforeach()
