@@ -116,8 +116,11 @@ static size_t take_reply(char *data, size_t size, size_t count, void *context)
 
 static void stop_transfer(transfer *self)
 {
-    if (self->multi)
+    if (self->multi) {
         curl_multi_remove_handle(self->multi, self->exchange->easy);
+        /* The exchange may outlive the loop. */
+        curl_easy_setopt(self->exchange->easy, CURLOPT_SHARE, NULL);
+    }
     self->multi = NULL;
 }
 
@@ -246,6 +249,7 @@ static nk_next start(nk_job *job, void *state)
     if (curl_multi_add_handle(multi, self->exchange->easy) != CURLM_OK)
         return nk_fail(job, nk_no_memory());
     self->multi = multi;
+    curl_easy_setopt(self->exchange->easy, CURLOPT_SHARE, nk_system_tls_sessions(nk_job_loop(job)));
     return pump(job, state);
 }
 

@@ -16,6 +16,7 @@ enum {
 typedef struct system_loop {
     nk_loop loop;
     CURLM *multi;
+    CURLSH *tls_sessions;
     nk_workers workers;
     pthread_t thread;
     nk_task drain;
@@ -30,6 +31,11 @@ static system_loop *system_of(nk_loop *loop)
 CURLM *nk_system_multi(nk_loop *loop)
 {
     return system_of(loop)->multi;
+}
+
+CURLSH *nk_system_tls_sessions(nk_loop *loop)
+{
+    return system_of(loop)->tls_sessions;
 }
 
 static nk_millis read_clock(clockid_t clock)
@@ -91,8 +97,19 @@ static void free_system(system_loop *system)
 {
     nk_workers_stop(&system->workers);
     curl_multi_cleanup(system->multi);
+    curl_share_cleanup(system->tls_sessions);
     curl_global_cleanup();
     nk_free(system);
+}
+
+static bool open_curl(system_loop *system)
+{
+    system->multi = curl_multi_init();
+    system->tls_sessions = curl_share_init();
+    /* By default the cache shrinks whenever few transfers run, and their connections are lost. */
+    curl_multi_setopt(system->multi, CURLMOPT_MAXCONNECTS, (long)MAX_IDLE_CONNECTIONS);
+    return system->multi && curl_share_setopt(system->tls_sessions, CURLSHOPT_SHARE,
+                                              CURL_LOCK_DATA_SSL_SESSION) == CURLSHE_OK;
 }
 
 nk_error *nk_system_open(nk_loop **loop, nk_hooks hooks)
@@ -107,12 +124,10 @@ nk_error *nk_system_open(nk_loop **loop, nk_hooks hooks)
     }
     nk_loop_init(&system->loop, &driver, hooks);
     int failure = nk_workers_start(&system->workers, &system->loop);
-    system->multi = curl_multi_init();
-    /* By default the cache shrinks whenever few transfers run, and their connections are lost. */
-    curl_multi_setopt(system->multi, CURLMOPT_MAXCONNECTS, (long)MAX_IDLE_CONNECTIONS);
-    if (!failure && system->multi)
+    bool has_curl = open_curl(system);
+    if (!failure && has_curl)
         failure = nk_thread_start(&system->thread, run_loop, &system->loop);
-    if (failure || !system->multi) {
+    if (failure || !has_curl) {
         free_system(system);
         return failure ? nk_system_error(NK_OUT_OF_MEMORY, failure, "cannot start a thread")
                        : nk_no_memory();

@@ -14,3 +14,5 @@ nk_error *nk_system_open(nk_loop **loop, nk_hooks hooks);
 /* Drains the loop and frees it. Blocks, so it is not for the loop's thread. */
 nk_error *nk_system_close(nk_loop *loop, nk_millis deadline);
 CURLM *nk_system_multi(nk_loop *loop);
+/* Lets a new connection resume the TLS session of another. Only for the loop's thread. */
+CURLSH *nk_system_tls_sessions(nk_loop *loop);

@@ -3,6 +3,8 @@ nk_test(s3_sigv4_test sigv4_test.c)
 set_tests_properties(s3_sigv4_test PROPERTIES SKIP_RETURN_CODE 77)
 nk_test(s3_profiles_test profiles_test.c environment.c)
 nk_test(s3_exchange_test exchange_test.c environment.c)
+nk_test(s3_resumption_test resumption_test.c environment.c)
+target_link_libraries(s3_resumption_test PRIVATE ssl)
 nk_test(s3_xml_test xml_test.c)
 
 foreach(subject attributes correction credentials request reply versions memory)
