@@ -1,7 +1,6 @@
 #include "base/hash.h"
 
 #include <openssl/evp.h>
-#include <openssl/hmac.h>
 #include <stdatomic.h>
 #include <string.h>
 
@@ -38,8 +37,29 @@ bool nk_sha256_hex(const void *bytes, size_t length, char hex[NK_SHA256_HEX_SIZE
     return true;
 }
 
-bool nk_hmac(const void *key, size_t key_length, const char *message, nk_sha256 *mac)
+static bool prepare(nk_hasher *hasher)
 {
-    return HMAC(EVP_sha256(), key, (int)key_length, (const unsigned char *)message, strlen(message),
-                mac->bytes, NULL) != NULL;
+    EVP_MAC *algorithm = EVP_MAC_fetch(NULL, "HMAC", NULL);
+    hasher->context = algorithm ? EVP_MAC_CTX_new(algorithm) : NULL;
+    EVP_MAC_free(algorithm);
+    OSSL_PARAM digest[] = {OSSL_PARAM_construct_utf8_string("digest", "SHA256", 0), OSSL_PARAM_END};
+    if (hasher->context && !EVP_MAC_CTX_set_params(hasher->context, digest))
+        nk_hasher_clear(hasher);
+    return hasher->context != NULL;
+}
+
+bool nk_hmac(nk_hasher *hasher, const void *key, size_t key_length, const char *message,
+             nk_sha256 *mac)
+{
+    size_t length;
+    return (hasher->context || prepare(hasher)) &&
+           EVP_MAC_init(hasher->context, key, key_length, NULL) &&
+           EVP_MAC_update(hasher->context, (const unsigned char *)message, strlen(message)) &&
+           EVP_MAC_final(hasher->context, mac->bytes, &length, sizeof mac->bytes);
+}
+
+void nk_hasher_clear(nk_hasher *hasher)
+{
+    EVP_MAC_CTX_free(hasher->context);
+    hasher->context = NULL;
 }

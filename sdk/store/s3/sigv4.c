@@ -170,10 +170,11 @@ static bool derive_key(nk_signer *signer, const char *stamp)
     nk_text seed = {0};
     nk_text_addf(&seed, "AWS4%s", signer->credentials->secret);
     nk_sha256 keys[3];
-    bool derived = !seed.failed && nk_hmac(seed.data, seed.length, signer->day, &keys[0]) &&
-                   nk_hmac(&keys[0], NK_SHA256_SIZE, signer->region, &keys[1]) &&
-                   nk_hmac(&keys[1], NK_SHA256_SIZE, signer->service, &keys[2]) &&
-                   nk_hmac(&keys[2], NK_SHA256_SIZE, TERMINATOR, &signer->key);
+    bool derived = !seed.failed &&
+                   nk_hmac(&signer->hasher, seed.data, seed.length, signer->day, &keys[0]) &&
+                   nk_hmac(&signer->hasher, &keys[0], NK_SHA256_SIZE, signer->region, &keys[1]) &&
+                   nk_hmac(&signer->hasher, &keys[1], NK_SHA256_SIZE, signer->service, &keys[2]) &&
+                   nk_hmac(&signer->hasher, &keys[2], NK_SHA256_SIZE, TERMINATOR, &signer->key);
     OPENSSL_cleanse(keys, sizeof keys);
     nk_text_wipe(&seed);
     if (!derived)
@@ -195,11 +196,12 @@ static bool write_string_to_sign(const nk_signer *signer, const char *stamp,
     return !out->failed;
 }
 
-static bool write_authorization(const nk_signer *signer, const nk_fields *headers,
+static bool write_authorization(nk_signer *signer, const nk_fields *headers,
                                 nk_signature *signature)
 {
     nk_sha256 mac;
-    if (!nk_hmac(&signer->key, NK_SHA256_SIZE, signature->string_to_sign.data, &mac))
+    if (!nk_hmac(&signer->hasher, &signer->key, NK_SHA256_SIZE, signature->string_to_sign.data,
+                 &mac))
         return false;
     char hex[NK_SHA256_HEX_SIZE];
     nk_hex(mac.bytes, sizeof mac.bytes, hex);
@@ -262,4 +264,5 @@ void nk_signer_clear(nk_signer *signer)
 {
     memset(signer->day, 0, sizeof signer->day);
     OPENSSL_cleanse(&signer->key, sizeof signer->key);
+    nk_hasher_clear(&signer->hasher);
 }

@@ -43,6 +43,7 @@ typedef struct nk_signer {
     const char *region, *service;
     char day[sizeof "YYYYMMDD"]; /* For which `key` holds. */
     nk_sha256 key;
+    nk_hasher hasher;
 } nk_signer;
 
 /* The stages of a signature. */
@@ -59,5 +60,5 @@ void nk_signature_clear(nk_signature *signature);
  * the target to the origin in its URL. False if memory ran out. */
 bool nk_sigv4_fill_exchange(nk_signer *signer, nk_sigv4_request *request, time_t now,
                             nk_exchange *exchange);
-/* Wipes the derived key. */
+/* Wipes the derived key, and frees what signing has allocated. */
 void nk_signer_clear(nk_signer *signer);

@@ -81,6 +81,7 @@ static void sign_in_context(const json_t *context, nk_sigv4_request *request,
     struct tm utc = {0};
     assert_non_null(strptime(string_at(context, "timestamp"), "%Y-%m-%dT%H:%M:%SZ", &utc));
     assert_true(nk_sigv4_sign(&signer, request, timegm(&utc), signature));
+    nk_signer_clear(&signer);
 }
 
 static void expect_file(const char *name, const char *file, const char *actual)
@@ -168,7 +169,9 @@ static void the_cached_key_follows_the_day(void **state)
         assert_string_equal(actual, expected);
         nk_free(expected);
         nk_free(actual);
+        nk_signer_clear(&fresh);
     }
+    nk_signer_clear(&used);
 }
 
 int main(void)
