@@ -27,11 +27,12 @@ nk_error *nk_check_key(const char *key)
     return check_text(NK_INVALID_KEY, "key", key);
 }
 
-/* Stores and proxies disagree on what such paths mean, so a receipt for one could be false. */
+/* Stores and proxies disagree on what such paths mean, so a receipt for one could be false. Some
+ * take a backslash for a slash, so it too ends a segment here. */
 static const char *segment_fault(const char *segment, size_t length)
 {
     if (length == 0)
-        return "begins or ends with a slash, or has two in a row";
+        return "begins or ends with a slash or a backslash, or has two in a row";
     if (length <= 2 && strncmp(segment, "..", length) == 0)
         return "has a \".\" or \"..\" segment";
     if (length == 3 && strncasecmp(segment, ".nk", length) == 0)
@@ -44,7 +45,7 @@ static const char *name_fault(const char *name)
     if (nk_has_control_character(name))
         return "has a control character";
     for (const char *segment = name;; segment++) {
-        size_t length = strcspn(segment, "/");
+        size_t length = strcspn(segment, "/\\");
         const char *fault = segment_fault(segment, length);
         segment += length;
         if (fault || !*segment)

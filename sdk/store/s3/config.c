@@ -30,11 +30,13 @@ static const char *prefix_fault(const char *prefix)
         return "has a control character";
     if (strlen(prefix) >= NK_S3_MAX_KEY_LENGTH)
         return "leaves no room for a name within S3's 1,024 bytes";
-    for (const char *segment = prefix; *segment; segment = strchr(segment, '/') + 1) {
-        if (*segment == '/')
+    for (const char *segment = prefix; *segment; segment++) {
+        size_t length = strcspn(segment, "/\\"); /* Some stores take a backslash for a slash. */
+        if (length == 0)
             return "has an empty segment";
-        if (nk_starts_with(segment, "./") || nk_starts_with(segment, "../"))
+        if (length <= 2 && strncmp(segment, "..", length) == 0)
             return "has a \".\" or \"..\" segment";
+        segment += length;
     }
     return NULL;
 }
