@@ -47,8 +47,8 @@ static const verdict bad_bucket = {NK_REFUSED, NK_INVALID_OPTION,
 static const verdict bad_name = {NK_REFUSED, NK_INVALID_NAME, "the store does not accept the name"};
 static const verdict bad_attributes = {NK_REFUSED, NK_INVALID_OPTION,
                                        "the store does not accept the object's options"};
-static const verdict changed = {NK_REFUSED, NK_SOURCE_CHANGED,
-                                "the source changed while it was sent"};
+static const verdict mismatched = {NK_TRANSIENT, NK_STORE_UNREACHABLE,
+                                   "the content did not arrive intact"};
 static const verdict redirected = {NK_REFUSED, NK_INVALID_OPTION,
                                    "the bucket is served by another endpoint"};
 static const verdict unsupported = {NK_REFUSED, NK_STORE_UNSUPPORTED,
@@ -73,11 +73,9 @@ static const struct {
     {"NoSuchUpload", &missing, NK_S3_ON_UPLOAD},
     {"PreconditionFailed", &condition_failed, NK_S3_CONDITIONAL},
     {"InvalidPart", &bad_part, NK_S3_NAMES_PARTS},
-    {"XAmzContentSHA256Mismatch", &changed, NK_S3_SENDS_SPAN},
-    {"XAmzContentSHA256Mismatch", &garbled, 0},
-    {"XAmzContentChecksumMismatch", &changed, NK_S3_SENDS_SPAN},
-    {"BadDigest", &changed, NK_S3_SENDS_SPAN},
-    {"BadDigest", &garbled, 0},
+    {"XAmzContentSHA256Mismatch", &mismatched, 0},
+    {"XAmzContentChecksumMismatch", &mismatched, 0},
+    {"BadDigest", &mismatched, 0},
     {"IncompleteBody", &garbled, 0},
     {"RequestTimeout", &garbled, 0},
     {"SlowDown", &busy, 0},
@@ -319,6 +317,7 @@ static void classify_failure(nk_s3_request *request)
     *said = read_complaint(request);
     const verdict *found = judge(request, said);
     said->blames_credentials = found == &bad_token || found == &unknown_key;
+    said->blames_content = found == &mismatched;
     reply->fate = is_turned_down(said) ? NK_SETTLED : NK_IN_DOUBT;
     reply->answer = found->answer;
     if (found->answer == NK_TRANSIENT)

@@ -160,18 +160,19 @@ static nk_error *hash_with_md5(nk_job *job, nk_s3_request *request)
     return error;
 }
 
+/* If it has been hashed before, it has to be the same. */
 static nk_error *hash_span(nk_job *job, void *state)
 {
     nk_s3_request *request = state;
     const nk_call *call = request->call;
-    request->hashed = true;
+    nk_sha256 before = request->digest;
     nk_error *error = request->wants_md5 ? hash_with_md5(job, request)
                                          : nk_span_hash(call->span, nk_stop_flag(job), NULL, NULL,
                                                         &request->digest);
-    if (!error && call->digest &&
-        memcmp(call->digest, &request->digest, sizeof request->digest) != 0)
+    if (!error && request->hashed && memcmp(&before, &request->digest, sizeof before) != 0)
         return nk_errorf(NK_SOURCE_CHANGED, "%s changed while it was read",
                          call->span.bytes->label);
+    request->hashed = true;
     return error;
 }
 
@@ -247,6 +248,10 @@ static nk_next exchanged(nk_job *job, void *state)
 {
     nk_s3_request *request = state;
     nk_s3_classify(request);
+    /* Only another reading tells a source that changed from bytes that were damaged on the way. */
+    if (request->said.blames_content && nk_s3_has_traits(request, NK_S3_SENDS_SPAN) &&
+        !request->no_memory)
+        return nk_work(job, hash_span, NULL);
     if (!nk_s3_correct(request, job) || request->no_memory)
         return finish(job, request);
     forget_sending(request);

@@ -55,7 +55,7 @@ typedef struct nk_s3_action {
 /* What the store said against a request. Fields that it left out are empty. */
 typedef struct nk_s3_complaint {
     long status;
-    bool from_s3, blames_credentials;
+    bool from_s3, blames_credentials, blames_content;
     char code[64], message[400], region[NK_S3_REGION_SIZE];
 } nk_s3_complaint;
 

@@ -83,9 +83,6 @@ static void md5_is_spared_unless_the_store_checks_nothing_else(void **state)
         assert_int_equal(strstr(test.requests[1], MD5_OF_ABC) == NULL, spared > 0);
         clear_scene(&test);
     }
-    expect_refusal(
-        (scene){.call = sample_call(NK_SEND_PART), .script = {{"400 x", S3_ERROR("BadDigest")}}}, 1,
-        "the source changed");
 }
 
 static void md5_is_sent_to_a_store_that_demands_it(void **state)

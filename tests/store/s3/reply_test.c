@@ -117,6 +117,8 @@ static void s3s_own_4xx_is_settled(void **state)
     EXPECT(NK_TRANSIENT, NK_SETTLED, {NK_SWAP, "409 x", S3_ERROR("ConditionalRequestConflict")},
            {NK_SWAP, "429 x", S3_ERROR("TooManyRequests"), UNREACHABLE},
            {NK_SWAP, "400 x", S3_ERROR("XAmzContentSHA256Mismatch"), UNREACHABLE},
+           {NK_SEND_PART, "400 x", S3_ERROR("XAmzContentSHA256Mismatch"), UNREACHABLE, "intact"},
+           {NK_SEND_PART, "400 x", S3_ERROR("BadDigest"), UNREACHABLE, "intact"},
            {NK_SEND_PART, "400 x", S3_ERROR("RequestTimeout"), UNREACHABLE},
            {NK_SEND_PART, "403 x", S3_ERROR("QuotaExceeded"), "staging_full"});
 }
@@ -133,7 +135,6 @@ static void refusals_name_their_cause(void **state)
            {NK_READ, "403 x", S3_ERROR("RequestTimeTooSkewed"), "access_denied", "clock"},
            {NK_READ, "400 x", S3_ERROR("ExpiredToken"), "access_denied", "expired"},
            {NK_CREATE, "400 x", S3_ERROR("KeyTooLongError"), "invalid_name"},
-           {NK_SEND_PART, "400 x", S3_ERROR("XAmzContentSHA256Mismatch"), "source_changed"},
            {NK_SWAP, "501 x", S3_ERROR("NotImplemented"), "store_unsupported"},
            {NK_COMPLETE, "400 x", S3_ERROR("EntityTooSmall"), "store_unsupported", "TooSmall"});
 }
