@@ -18,7 +18,7 @@ typedef struct finishing {
 } finishing;
 
 static nk_step begin, looked_first, complete, completed, parts_listed, looked, versions_searched,
-    close_sent, last_read, record_parked, tidy;
+    close_sent, last_read, record_parked, record_again, tidy;
 
 bool nk_condition_holds(nk_condition condition, const nk_reply *head)
 {
@@ -91,6 +91,15 @@ static nk_next record_parked(nk_job *job, void *state)
     finishing *self = state;
     if (self->listener)
         self->listener->conclude(self->listener, NULL);
+    nk_error *error = nk_take_error(job);
+    nk_millis at_least = nk_error_retry_after(error);
+    nk_error_free(error);
+    return at_least ? nk_back_off(job, 1, at_least, record_again) : record_again(job, self);
+}
+
+static nk_next record_again(nk_job *job, void *state)
+{
+    finishing *self = state;
     return nk_run(job, record_commit(self->entry, false), tidy);
 }
 
