@@ -1,7 +1,7 @@
 add_library(nk_disk_faults MODULE disk_faults.c)
 
 add_library(nk_test_support STATIC
-    bucket.c command.c files.c fixture.c midway.c process.c proxy.c scope.c step.c wire.c)
+    bucket.c command.c files.c fixture.c midway.c pipes.c process.c proxy.c scope.c step.c wire.c)
 target_include_directories(nk_test_support PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(nk_test_support PUBLIC
     PkgConfig::CMOCKA PkgConfig::NK_DEPENDENCIES Threads::Threads)

@@ -2,8 +2,6 @@
  * encoded, and with "=" after every name. */
 #include "support/bucket.h"
 
-#include "support/process.h"
-
 #include <curl/curl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -31,7 +29,7 @@ static const char *encoded_path(const char *name)
     return text("%s/%s", encoded(text("%.*s", (int)(slash - name), name)), encoded_path(slash + 1));
 }
 
-static CURLcode transfer(const char *url, exchange *call)
+static CURLcode transfer(const bucket *bucket, const char *url, exchange *call)
 {
     CURL *curl = curl_easy_init();
     FILE *reply = open_memstream(&call->reply, &call->size);
@@ -47,6 +45,8 @@ static CURLcode transfer(const char *url, exchange *call)
     curl_easy_setopt(curl, CURLOPT_USERPWD, TEST_ACCESS_KEY ":" TEST_SECRET_KEY);
     curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)PATIENCE_MS);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, reply);
+    if (bucket->authority)
+        curl_easy_setopt(curl, CURLOPT_CAINFO, bucket->authority);
     if (call->content)
         curl_easy_setopt(curl, CURLOPT_POSTFIELDS, call->content);
     if (equal(call->method, "HEAD")) {
@@ -62,13 +62,18 @@ static CURLcode transfer(const char *url, exchange *call)
     return result;
 }
 
+const char *bucket_endpoint(const bucket *bucket, int port)
+{
+    return text("%s://127.0.0.1:%d", bucket && bucket->authority ? "https" : "http", port);
+}
+
 /* The reply, or NULL for a 404 that the call allows. */
 static char *perform(const bucket *bucket, exchange *call)
 {
-    const char *url = text("http://127.0.0.1:%d/%s/%s%s", bucket->port, bucket->name,
+    const char *url = text("%s/%s/%s%s", bucket_endpoint(bucket, bucket->port), bucket->name,
                            call->name ? encoded_path(call->name) : "",
                            call->query ? text("?%s", call->query) : "");
-    CURLcode result = transfer(url, call);
+    CURLcode result = transfer(bucket, url, call);
     check(result == CURLE_OK, "%s %s: %s", call->method, url, curl_easy_strerror(result));
     if (call->status == 404 && call->may_be_missing)
         return NULL;
@@ -76,8 +81,7 @@ static char *perform(const bucket *bucket, exchange *call)
     return call->reply;
 }
 
-/* The text of each element with this tag. */
-static words elements(const char *xml, const char *tag)
+words xml_elements(const char *xml, const char *tag)
 {
     const char *open = text("<%s>", tag), *close = text("</%s>", tag);
     words found = concatenate(NULL, NULL);
@@ -95,14 +99,29 @@ static void delete_bucket(void *bucket)
     perform(bucket, &(exchange){"DELETE", .header = "x-minio-force-delete: true"});
 }
 
-const bucket *bucket_create(int port)
+static bucket *create(int port, const char *authority, const char *header)
 {
     unsigned long long id = 0;
     require(getrandom(&id, sizeof id, 0) == sizeof id);
     bucket *created = allocate(sizeof *created);
-    *created = (bucket){port, text("nk-test-%016llx", id)};
-    perform(created, &(exchange){"PUT", .content = ""});
-    return defer(delete_bucket, created);
+    *created = (bucket){port, authority, text("nk-test-%016llx", id)};
+    perform(created, &(exchange){"PUT", .content = "", .header = header});
+    return created;
+}
+
+const bucket *bucket_create(int port, const char *authority)
+{
+    return defer(delete_bucket, create(port, authority, NULL));
+}
+
+const bucket *bucket_create_locked(int port)
+{
+    const bucket *created = create(port, NULL, "x-amz-bucket-object-lock-enabled: true");
+    const char *xml = "<ObjectLockConfiguration><ObjectLockEnabled>Enabled</ObjectLockEnabled>"
+                      "<Rule><DefaultRetention><Mode>GOVERNANCE</Mode><Days>1</Days>"
+                      "</DefaultRetention></Rule></ObjectLockConfiguration>";
+    perform(created, &(exchange){"PUT", .query = "object-lock=", .content = xml});
+    return created;
 }
 
 void bucket_enable_versioning(const bucket *bucket)
@@ -143,11 +162,20 @@ const char *bucket_header(const bucket *bucket, const char *name, const char *he
     return text("%.*s", (int)strcspn(value, "\"\r"), value);
 }
 
+const char *bucket_tag(const bucket *bucket, const char *name, const char *tag)
+{
+    const char *xml = perform(bucket, &(exchange){"GET", name, .query = "tagging="});
+    for (words pair = xml_elements(xml, "Tag"); *pair; pair++)
+        if (equal(*xml_elements(*pair, "Key"), tag))
+            return *xml_elements(*pair, "Value");
+    return NULL;
+}
+
 const char *bucket_list(const bucket *bucket)
 {
     const char *xml = perform(bucket, &(exchange){"GET", .query = "encoding-type=url&list-type=2"});
     const char *listing = "";
-    for (words name = elements(xml, "Key"); *name; name++)
+    for (words name = xml_elements(xml, "Key"); *name; name++)
         listing = text("%s%s\n", listing, *name);
     return listing;
 }
@@ -156,15 +184,16 @@ const char *bucket_list(const bucket *bucket)
 size_t bucket_count_versions(const bucket *bucket, const char *name)
 {
     const char *query = text("prefix=%s&versions=", encoded(name));
-    return count_words(elements(perform(bucket, &(exchange){"GET", .query = query}), "Version"));
+    return count_words(
+        xml_elements(perform(bucket, &(exchange){"GET", .query = query}), "Version"));
 }
 
 static words upload_queries(const bucket *bucket, const char *name)
 {
     const char *query = text("prefix=%s&uploads=", encoded(name));
     words queries = concatenate(NULL, NULL);
-    for (words id = elements(perform(bucket, &(exchange){"GET", .query = query}), "UploadId"); *id;
-         id++)
+    for (words id = xml_elements(perform(bucket, &(exchange){"GET", .query = query}), "UploadId");
+         *id; id++)
         queries = concatenate(queries, WORDS(text("uploadId=%s", encoded(*id))));
     return queries;
 }
@@ -177,9 +206,12 @@ size_t bucket_count_uploads(const bucket *bucket, const char *name)
 size_t bucket_count_parts(const bucket *bucket, const char *name)
 {
     size_t count = 0;
-    for (words query = upload_queries(bucket, name); *query; query++)
-        count += count_words(
-            elements(perform(bucket, &(exchange){"GET", name, .query = *query}), "Part"));
+    for (words query = upload_queries(bucket, name); *query; query++) {
+        /* MinIO goes on listing an upload whose Abort raced with a part, though it is gone. */
+        exchange call = {"GET", name, .query = *query, .may_be_missing = true};
+        const char *xml = perform(bucket, &call);
+        count += xml ? count_words(xml_elements(xml, "Part")) : 0;
+    }
     return count;
 }
 

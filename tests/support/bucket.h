@@ -1,21 +1,29 @@
-/* A bucket on a loopback MinIO, seen through libcurl's own signing and none of nk's code. */
+/* A bucket on a loopback server, seen through libcurl's own signing and none of nk's code. */
 #pragma once
 
-#include "support/scope.h"
+#include "support/process.h"
 
-/* scripts/minio.sh has the same credentials. */
+/* scripts/servers.sh has the same credentials. */
 #define TEST_ACCESS_KEY "nk-test"
 #define TEST_SECRET_KEY "nk-test-secret"
 #define TEST_REGION "us-east-1"
 
 typedef struct bucket {
     int port;
+    const char *authority; /* The PEM file to trust, or NULL for plain HTTP. */
     const char *name;
 } bucket;
 
 /* It is deleted when the test ends. */
-const bucket *bucket_create(int port);
+const bucket *bucket_create(int port, const char *authority);
+/* The server's URL, as seen at this port. Without a bucket it is plain HTTP. */
+const char *bucket_endpoint(const bucket *bucket, int port);
 void bucket_enable_versioning(const bucket *bucket);
+/* With Object Lock, and a default retention. It cannot be deleted, so it stays. */
+const bucket *bucket_create_locked(int port);
+
+/* The text of each element with this tag. */
+words xml_elements(const char *xml, const char *tag);
 
 /* As read_file. */
 char *bucket_get(const bucket *bucket, const char *name, size_t *size);
@@ -23,6 +31,8 @@ void bucket_put(const bucket *bucket, const char *name, const char *content);
 void bucket_delete(const bucket *bucket, const char *name);
 /* A header of the answer to HEAD, without quotes around it, or NULL. */
 const char *bucket_header(const bucket *bucket, const char *name, const char *header);
+/* Its value as the XML spells it, or NULL. */
+const char *bucket_tag(const bucket *bucket, const char *name, const char *tag);
 /* The names of all objects, percent-encoded, each followed by a newline. */
 const char *bucket_list(const bucket *bucket);
 

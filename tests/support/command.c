@@ -8,10 +8,16 @@ process *start_command(words arguments, words settings)
     return process_start(concatenate(WORDS(NK_COMMAND), arguments), settings);
 }
 
+static process *start_reading(const fixture *store, int input, words arguments, words settings)
+{
+    arguments = concatenate(arguments, WORDS("--store", store->url, "--json"));
+    return process_start_reading(input, concatenate(WORDS(NK_COMMAND), arguments),
+                                 concatenate(settings, WORDS(endpoint_setting(store))));
+}
+
 process *start_on(const fixture *store, words arguments, words settings)
 {
-    return start_command(concatenate(arguments, WORDS("--store", store->url, "--json")),
-                         concatenate(settings, WORDS(endpoint_setting(store))));
+    return start_reading(store, -1, arguments, settings);
 }
 
 words upload_arguments(const char *path, words options)
@@ -22,6 +28,11 @@ words upload_arguments(const char *path, words options)
 process *start_upload(const fixture *store, const char *path, words options)
 {
     return start_on(store, upload_arguments(path, options), NULL);
+}
+
+process *start_upload_from(const fixture *store, int input, words options)
+{
+    return start_reading(store, input, upload_arguments("-", options), NULL);
 }
 
 process *start_reconcile(const fixture *store, words options)

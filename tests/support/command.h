@@ -14,6 +14,8 @@ process *start_on(const fixture *store, words arguments, words settings);
 /* Uploads to KEY and NAME. `options` may be NULL. */
 words upload_arguments(const char *path, words options);
 process *start_upload(const fixture *store, const char *path, words options);
+/* Uploads standard input, which is this descriptor. */
+process *start_upload_from(const fixture *store, int input, words options);
 process *start_reconcile(const fixture *store, words options);
 
 /* Each of these waits for the command to end. */

@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <ftw.h>
 #include <openssl/evp.h>
 #include <openssl/sha.h>
@@ -9,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum {
     BLOCK_SIZE = 64 * 1024
@@ -98,6 +100,26 @@ char *read_file(const char *path, size_t *size)
     if (size)
         *size = length;
     return content;
+}
+
+static void close_descriptor(void *fd)
+{
+    close(*(int *)fd);
+}
+
+int close_later(int fd)
+{
+    int *kept = allocate(sizeof *kept);
+    *kept = fd;
+    defer(close_descriptor, kept);
+    return fd;
+}
+
+int open_descriptor(const char *path, int flags)
+{
+    int fd = open(path, flags | O_CLOEXEC);
+    check(fd >= 0, "Cannot open %s: %s", path, strerror(errno));
+    return close_later(fd);
 }
 
 uint64_t file_size(const char *path)

@@ -21,6 +21,10 @@ const char *file_with(const char *content);
 void write_file(const char *path, const void *bytes, size_t size);
 /* The content with a terminator after it, or NULL if there is no such file. `size` may be NULL. */
 char *read_file(const char *path, size_t *size);
+/* When the test ends. Returns `fd`. */
+int close_later(int fd);
+/* As open(2), and close_later. */
+int open_descriptor(const char *path, int flags);
 uint64_t file_size(const char *path);
 bool files_are_equal(const char *left, const char *right);
 /* The paths of all that is under a folder, sorted, each followed by a newline. Folders end in /. */

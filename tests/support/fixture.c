@@ -7,23 +7,16 @@
 #include <string.h>
 #include <unistd.h>
 
-static void close_socket(void *fd)
-{
-    close(*(int *)fd);
-}
-
 int closed_port(void)
 {
-    int port = 0, *fd = allocate(sizeof *fd);
-    *fd = wire_bind(&port);
-    require(*fd >= 0);
-    defer(close_socket, fd);
+    int port = 0;
+    require(close_later(wire_bind(&port)) >= 0);
     return port;
 }
 
-static const char *endpoint_url(const fixture *store)
+const char *endpoint_url(const fixture *store)
 {
-    return text("http://127.0.0.1:%d", store->port);
+    return bucket_endpoint(store->bucket, store->port);
 }
 
 const char *endpoint_setting(const fixture *store)
@@ -36,12 +29,17 @@ void use_endpoint(const fixture *store)
     require(setenv("AWS_ENDPOINT_URL", endpoint_url(store), 1) == 0);
 }
 
+void trust(const fixture *store)
+{
+    require(setenv("AWS_CA_BUNDLE", store->bucket->authority, 1) == 0);
+}
+
 static void isolate_environment(void)
 {
     for (words setting = concatenate((words)environ, NULL); *setting; setting++) {
         const char *name = text("%.*s", (int)strcspn(*setting, "="), *setting);
         if (strstr(name, "AWS_") == name || strstr(name, "RCLONE_") == name ||
-            strcasestr(name, "_proxy") || equal(name, "NK_STORE"))
+            strcasestr(name, "_proxy") || equal(name, "NK_STORE") || equal(name, "NK_LEDGER"))
             unsetenv(name);
     }
     static const char *const settings[][2] = {
@@ -51,20 +49,40 @@ static void isolate_environment(void)
         {"AWS_CONFIG_FILE", "/dev/null"},
         {"AWS_SHARED_CREDENTIALS_FILE", "/dev/null"},
         {"AWS_EC2_METADATA_DISABLED", "true"},
-        {"no_proxy", "*"},
     };
     for (size_t i = 0; i < COUNT(settings); i++)
         require(setenv(settings[i][0], settings[i][1], 1) == 0);
 }
 
-static int minio_port_or_skip(const char *variable)
+const char *setting_or_skip(const char *variable)
 {
-    const char *port = getenv(variable);
-    if (port)
-        return (int)strtol(port, NULL, 10);
-    print_message("%s is not set: scripts/test starts MinIO and sets it.\n", variable);
+    const char *value = getenv(variable);
+    if (value)
+        return value;
+    print_message("%s is not set: scripts/test sets it.\n", variable);
     skip();
     abort();
+}
+
+static int port_in(const char *variable)
+{
+    return (int)strtol(setting_or_skip(variable), NULL, 10);
+}
+
+static const bucket *create_bucket(store_kind kind)
+{
+    switch (kind) {
+    case S3_IGNORING_CONDITIONS:
+        return bucket_create(port_in("NK_TEST_OLD_MINIO_PORT"), NULL);
+    case S3_OVER_TLS:
+        return bucket_create(port_in("NK_TEST_TLS_MINIO_PORT"), getenv("NK_TEST_AUTHORITY"));
+    case S3_LOCKED:
+        return bucket_create_locked(port_in("NK_TEST_MINIO_PORT"));
+    case SEAWEEDFS:
+        return bucket_create(port_in("NK_TEST_SEAWEEDFS_PORT"), NULL);
+    default:
+        return bucket_create(port_in("NK_TEST_MINIO_PORT"), NULL);
+    }
 }
 
 const fixture *fixture_create(store_kind kind)
@@ -74,11 +92,10 @@ const fixture *fixture_create(store_kind kind)
         *store = (fixture){.url = scratch_folder(), .port = closed_port()};
         return store;
     }
-    store->port = minio_port_or_skip(kind == S3_IGNORING_CONDITIONS ? "NK_TEST_OLD_MINIO_PORT"
-                                                                    : "NK_TEST_MINIO_PORT");
-    store->bucket = bucket_create(store->port);
+    store->bucket = create_bucket(kind == S3 && getenv("NK_TEST_ON_SEAWEEDFS") ? SEAWEEDFS : kind);
+    store->port = store->bucket->port;
     store->url = text("s3://%s", store->bucket->name);
-    if (kind == S3)
+    if (kind == S3 || kind == S3_OVER_TLS || kind == SEAWEEDFS)
         bucket_enable_versioning(store->bucket);
     return store;
 }
@@ -145,16 +162,24 @@ size_t store_count_parts(const fixture *store, const char *name)
     return count;
 }
 
-const char *store_download(const fixture *store, const char *name)
+process *start_download(const fixture *store, const char *name, const char *copy, words settings)
 {
     const char *source =
         store->bucket ? text(":s3:%s/%s", store->bucket->name, name) : path_in(store, name);
-    const char *copy = scratch_path("copy");
-    process *rclone = process_start(
+    words arguments =
         WORDS("rclone", "copyto", source, copy, "--config=/dev/null", "--ignore-checksum",
-              "--s3-provider=Minio", "--s3-endpoint", endpoint_url(store), "--s3-access-key-id",
-              TEST_ACCESS_KEY, "--s3-secret-access-key", TEST_SECRET_KEY),
-        NULL);
+              "--retries=1", "--s3-provider=Minio", "--s3-endpoint", endpoint_url(store),
+              "--s3-access-key-id", TEST_ACCESS_KEY, "--s3-secret-access-key", TEST_SECRET_KEY);
+    if (store->bucket && store->bucket->authority)
+        arguments = concatenate(arguments, WORDS("--ca-cert", store->bucket->authority));
+    /* rclone fails if the bundle is set. */
+    return process_start(arguments, concatenate(settings, WORDS("AWS_CA_BUNDLE=")));
+}
+
+const char *store_download(const fixture *store, const char *name)
+{
+    const char *copy = scratch_path("copy");
+    process *rclone = start_download(store, name, copy, NULL);
     check(process_wait(rclone) == 0, "rclone failed\n%s", process_report(rclone));
     return copy;
 }

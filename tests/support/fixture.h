@@ -1,8 +1,8 @@
 /* A fresh store for each test, and a view of it that uses none of nk's code.
  *
- * S3 is the MinIO on the loopback port NK_TEST_MINIO_PORT, which scripts/test starts. Without it
- * the S3 tests skip. The environment is set so that neither the test nor its children can reach
- * any other endpoint. */
+ * scripts/test starts the servers on loopback, and names their ports in NK_TEST_ variables. A test
+ * skips without its server. The environment is set so that neither the test nor its children can
+ * reach any other endpoint. */
 #pragma once
 
 #include "support/bucket.h"
@@ -13,9 +13,14 @@
 
 typedef enum store_kind {
     DIRECTORY,
-    S3, /* With versioning, so that a second publication cannot hide the first. */
+    /* MinIO, or SeaweedFS if NK_TEST_ON_SEAWEEDFS is set. With versioning, so that a second
+     * publication cannot hide the first. */
+    S3,
     S3_UNVERSIONED,
-    S3_IGNORING_CONDITIONS, /* The old MinIO on NK_TEST_OLD_MINIO_PORT. */
+    S3_IGNORING_CONDITIONS, /* An old MinIO. */
+    S3_OVER_TLS,            /* See trust. */
+    S3_LOCKED,              /* See bucket_create_locked. */
+    SEAWEEDFS,              /* With versioning. */
 } store_kind;
 
 typedef struct fixture {
@@ -25,16 +30,24 @@ typedef struct fixture {
 } fixture;
 
 const fixture *fixture_create(store_kind kind);
+/* A variable that scripts/test sets. Without it the test skips. */
+const char *setting_or_skip(const char *variable);
 /* A loopback port that refuses connections for as long as the test runs. */
 int closed_port(void);
+const char *endpoint_url(const fixture *store);
 /* AWS_ENDPOINT_URL=... for a child. */
 const char *endpoint_setting(const fixture *store);
 /* Points clients that this process opens from now on at the store's endpoint. */
 void use_endpoint(const fixture *store);
 
+/* Sets AWS_CA_BUNDLE to the authority of a store with TLS, for the rest of the test. */
+void trust(const fixture *store);
+
 /* Entries for a cmocka table, made from a `void test(const fixture *store)`. */
 #define ON_DIRECTORY(test) FIXTURE_TEST(test, DIRECTORY, " (directory)")
 #define ON_S3(test) FIXTURE_TEST(test, S3, " (S3)")
+#define ON_TLS(test) FIXTURE_TEST(test, S3_OVER_TLS, " (TLS)")
+#define ON_SEAWEEDFS(test) FIXTURE_TEST(test, SEAWEEDFS, " (SeaweedFS)")
 #define ON_BOTH(test) ON_DIRECTORY(test), ON_S3(test)
 #define FIXTURE_TEST(test, kind, suffix)                                                           \
     {                                                                                              \
@@ -66,6 +79,8 @@ size_t store_count_versions(const fixture *store, const char *name);
 size_t store_count_parts(const fixture *store, const char *name);
 /* Fetches an object with rclone, and returns the path of the copy. */
 const char *store_download(const fixture *store, const char *name);
+/* The same, for a test that gives rclone settings or expects it to fail. */
+process *start_download(const fixture *store, const char *name, const char *copy, words settings);
 
 const char *record_name(const char *key);
 /* NULL if the key has no record. */

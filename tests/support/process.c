@@ -51,11 +51,14 @@ static void end_with_test(void *child)
     process_kill(child);
 }
 
-static void spawn(process *child, words arguments, words environment)
+static void spawn(process *child, int input, words arguments, words environment)
 {
     posix_spawn_file_actions_t files;
     posix_spawn_file_actions_init(&files);
-    posix_spawn_file_actions_addopen(&files, 0, "/dev/null", O_RDONLY, 0);
+    if (input < 0)
+        posix_spawn_file_actions_addopen(&files, 0, "/dev/null", O_RDONLY, 0);
+    else
+        posix_spawn_file_actions_adddup2(&files, input, 0);
     posix_spawn_file_actions_addopen(&files, 1, child->output_path, O_WRONLY | O_CREAT, 0600);
     posix_spawn_file_actions_addopen(&files, 2, child->errors_path, O_WRONLY | O_CREAT, 0600);
 
@@ -76,13 +79,18 @@ static void spawn(process *child, words arguments, words environment)
 
 process *process_start(words arguments, words settings)
 {
+    return process_start_reading(-1, arguments, settings);
+}
+
+process *process_start_reading(int input, words arguments, words settings)
+{
     process *child = allocate(sizeof *child);
     child->output_path = scratch_path("output");
     child->errors_path = text("%s-errors", child->output_path);
     child->command_line = arguments[0];
     for (words word = arguments + 1; *word; word++)
         child->command_line = text("%s '%s'", child->command_line, *word);
-    spawn(child, arguments, environment_with(settings));
+    spawn(child, input, arguments, environment_with(settings));
     return defer(end_with_test, child);
 }
 

@@ -24,6 +24,8 @@ typedef struct process {
 
 /* `settings` are NAME=VALUE, and go before the test's own environment. They may be NULL. */
 process *process_start(words arguments, words settings);
+/* The same, with this descriptor as its standard input. */
+process *process_start_reading(int input, words arguments, words settings);
 bool process_has_ended(process *child);
 /* Returns the exit code. */
 int process_wait(process *child);

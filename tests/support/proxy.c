@@ -23,6 +23,7 @@ typedef struct rule {
 typedef struct entry {
     request request;
     char *line; /* Holds the method and the target. */
+    char *head;
     bool faulted, held, released;
     atomic_int status; /* The store's, or 0. */
 } entry;
@@ -53,13 +54,28 @@ struct proxy {
     size_t count;
 };
 
+const char *canned_reply(int status, const char *headers, const char *body)
+{
+    /* The connection closes, since a reply to HEAD must not leave a body on it. */
+    return text("HTTP/1.1 %d Canned\r\nConnection: close\r\n%sContent-Length: %zu\r\n\r\n%s",
+                status, headers, strlen(body), body);
+}
+
 const char *canned_error(int status, const char *code)
 {
-    const char *body = text("<Error><Code>%s</Code><Message>Canned</Message></Error>", code);
-    /* The connection closes, since a reply to HEAD must not leave a body on it. */
-    return text("HTTP/1.1 %d Canned\r\nx-amz-request-id: canned-id\r\nConnection: close\r\n"
-                "Content-Type: application/xml\r\nContent-Length: %zu\r\n\r\n%s",
-                status, strlen(body), body);
+    return canned_reply(status, "x-amz-request-id: canned-id\r\nContent-Type: application/xml\r\n",
+                        text("<Error><Code>%s</Code><Message>Canned</Message></Error>", code));
+}
+
+bool has_header(const request *request, const char *name, const char *beginning)
+{
+    size_t length = strlen(name);
+    for (const char *line = request->head; (line = strchr(line, '\n'));)
+        if (strncasecmp(++line, name, length) == 0 && line[length] == ':') {
+            const char *value = line + length + 1;
+            return strncmp(value + strspn(value, " "), beginning, strlen(beginning)) == 0;
+        }
+    return false;
 }
 
 /* Serving */
@@ -88,7 +104,15 @@ static entry *log_request(proxy *proxy, const message *message)
         step = STEP_HEARTBEAT;
     entry *logged = &proxy->log[proxy->count];
     logged->line = line;
-    logged->request = (request){method, target, step, proxy->count, count_step(proxy, step) + 1};
+    logged->head = strdup(message->head);
+    logged->request = (request){.method = method,
+                                .target = target,
+                                .head = logged->head,
+                                .body_size = message->body_size,
+                                .arrived_ms = clock_ms(),
+                                .step = step,
+                                .index = proxy->count,
+                                .occurrence = count_step(proxy, step) + 1};
     proxy->count++;
     return logged;
 }
@@ -184,6 +208,9 @@ static bool play(const connection *client, entry *logged, fault fault, const mes
             break;
         set_held(proxy, logged, true);
         return await_release(proxy, logged);
+    case DAMAGE_BODY:
+        request->body[request->body_size / 2] ^= 1;
+        return apply(proxy, logged, request, reply);
     case SWALLOW:
         recv(client->socket, &(char){0}, 1, 0);
         break;
@@ -251,8 +278,10 @@ static void stop(void *argument)
         close(client->socket);
         free(client);
     }
-    for (size_t i = 0; i < proxy->count; i++)
+    for (size_t i = 0; i < proxy->count; i++) {
         free(proxy->log[i].line);
+        free(proxy->log[i].head);
+    }
 }
 
 proxy *proxy_start(const fixture *store)

@@ -15,24 +15,33 @@ typedef enum fault_kind {
     HOLD_REQUEST,  /* The store gets it on release, even if the client has gone by then. */
     HOLD_REPLY,    /* The store applies it, and the client gets the reply on release. */
     SWALLOW,       /* The store hears nothing, and nor does the client. */
+    DAMAGE_BODY,   /* The store gets it with a bit of its body flipped. */
 } fault_kind;
 
 typedef struct fault {
     fault_kind kind;
-    const char *reply; /* From canned_error. */
+    const char *reply; /* From canned_reply or canned_error. */
     /* Unless it is PASS, what happens to every later request: the store goes dark. */
     fault_kind afterwards;
 } fault;
 
-/* A whole HTTP reply with one of S3's error codes. */
+/* A whole HTTP reply. Each of the `headers` ends in CRLF. */
+const char *canned_reply(int status, const char *headers, const char *body);
+/* One with one of S3's error codes. */
 const char *canned_error(int status, const char *code);
 
 typedef struct request {
     const char *method, *target;
+    const char *head; /* All of it, with the headers. */
+    size_t body_size;
+    int64_t arrived_ms; /* By clock_ms. */
     step step;
     size_t index;      /* In the log, from 0. */
     size_t occurrence; /* Among the requests of its step, from 1. */
 } request;
+
+/* Whether it has that header, with a value that begins so. Safe in a hook. */
+bool has_header(const request *request, const char *name, const char *beginning);
 
 typedef struct proxy proxy;
 

@@ -35,6 +35,8 @@ int scope_end(void **state);
 enum {
     PATIENCE_MS = 120 * 1000
 };
+/* Monotonic, and safe from any thread. */
+int64_t clock_ms(void);
 void sleep_ms(unsigned milliseconds);
 /* Sleeps between two polls, and fails the test when patience has run out. */
 void keep_waiting(unsigned *waited_ms, const char *what);

@@ -98,6 +98,20 @@ static bool remove_header(char *head, const char *start)
     return true;
 }
 
+static bool read_bytes(int socket, message *message, size_t size)
+{
+    message->body_size = size;
+    message->body = calloc(1, size + 1);
+    return message->body &&
+           (size == 0 || recv(socket, message->body, size, MSG_WAITALL) == (ssize_t)size);
+}
+
+static size_t content_length(const message *message)
+{
+    const char *header = strcasestr(message->head, "\r\nContent-Length:");
+    return header ? strtoul(strchr(header, ':') + 1, NULL, 10) : 0;
+}
+
 bool wire_read_request(int socket, message *request)
 {
     if (!read_head(socket, request))
@@ -105,26 +119,38 @@ bool wire_read_request(int socket, message *request)
     if (remove_header(request->head, "\r\nExpect:") &&
         !wire_send(socket, "HTTP/1.1 100 Continue\r\n\r\n"))
         return false;
-    const char *length = strcasestr(request->head, "\r\nContent-Length:");
-    size_t size = request->body_size = length ? strtoul(strchr(length, ':') + 1, NULL, 10) : 0;
-    request->body = calloc(1, size + 1);
-    return request->body &&
-           (size == 0 || recv(socket, request->body, size, MSG_WAITALL) == (ssize_t)size);
+    return read_bytes(socket, request, content_length(request));
 }
 
-static bool read_to_end(int socket, message *reply)
+/* The chunks stay as they are. They hold XML or JSON, in which the last one's mark cannot occur. */
+static bool read_chunks(int socket, message *reply)
 {
     FILE *body = open_memstream(&reply->body, &reply->body_size);
     if (!body)
         return false;
     char block[4096];
-    for (ssize_t size; (size = recv(socket, block, sizeof block, 0)) > 0;)
+    bool whole = false;
+    for (ssize_t size; !whole && (size = recv(socket, block, sizeof block, 0)) > 0;) {
         fwrite(block, 1, (size_t)size, body);
-    return fclose(body) == 0;
+        whole = fflush(body) == 0 && strstr(reply->body, "0\r\n\r\n");
+    }
+    return fclose(body) == 0 && whole;
 }
 
-/* The server closes after its reply, so the body needs no parsing. The client is not told, and
- * goes on to reuse its own connection as it would without a proxy. */
+/* It does not wait for the server to close, which SeaweedFS now and then fails to do. */
+static bool read_reply(int socket, const message *request, message *reply)
+{
+    if (!read_head(socket, reply))
+        return false;
+    if (strncmp(request->head, "HEAD ", strlen("HEAD ")) == 0)
+        return true;
+    return strcasestr(reply->head, "\r\nTransfer-Encoding: chunked")
+               ? read_chunks(socket, reply)
+               : read_bytes(socket, reply, content_length(reply));
+}
+
+/* The client is not told that the server's connection closes, and goes on to reuse its own as it
+ * would without a proxy. */
 bool wire_forward(int port, const message *request, message *reply)
 {
     int server = open_socket();
@@ -135,7 +161,7 @@ bool wire_forward(int port, const message *request, message *reply)
     /* A server may answer without reading the body. */
     if (asked)
         send_bytes(server, request->body, request->body_size);
-    bool answered = asked && read_head(server, reply) && read_to_end(server, reply);
+    bool answered = asked && read_reply(server, request, reply);
     if (answered)
         remove_header(reply->head, "\r\nConnection:");
     close(server);
