@@ -1,5 +1,5 @@
 /* A program of its own, because a child's peak memory starts from its parent's. */
-#include "support/command.h"
+#include "support/pipes.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -16,16 +16,34 @@ static const char *marked_file(uint64_t size)
     return path;
 }
 
+static void assert_peak_below(const process *upload, uint64_t limit)
+{
+    print_message("Peak memory: %ju KiB, of %ju\n", (uintmax_t)(upload->peak_memory / KIB),
+                  (uintmax_t)(limit / KIB));
+    /* A sanitizer's own memory would be counted. */
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+    assert_in_range(upload->peak_memory, MIB, limit - 1);
+#endif
+}
+
 static void a_gibibyte_uploads_in_under_64_mib_of_memory(const fixture *store)
 {
     const char *path = marked_file(1024 * MIB);
     process *upload = start_upload(store, path, NULL);
     assert_published(upload, path);
-    print_message("Peak memory: %ju KiB\n", (uintmax_t)(upload->peak_memory / KIB));
-    /* A sanitizer's own memory would be counted. */
-#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
-    assert_in_range(upload->peak_memory, MIB, 64 * MIB - 1);
-#endif
+    assert_peak_below(upload, 64 * MIB);
+    require(files_are_equal(store_download(store, NAME), path));
+}
+
+/* Its concurrency would allow four times the budget. The margin is less than one more part. */
+static void a_pipe_of_two_gibibytes_takes_64_mib_more_than_a_file(const fixture *store)
+{
+    const char *small = marked_file(64 * MIB), *path = marked_file(2048 * MIB);
+    process *ordinary = start_upload(fixture_create(S3), small, NULL);
+    assert_published(ordinary, small);
+    process *upload = pipe_into_upload(store, path, WORDS("--concurrency", "32"));
+    assert_published(upload, path);
+    assert_peak_below(upload, ordinary->peak_memory + 64 * MIB + 6 * MIB);
     require(files_are_equal(store_download(store, NAME), path));
 }
 
@@ -33,6 +51,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         ON_BOTH(a_gibibyte_uploads_in_under_64_mib_of_memory),
+        ON_S3(a_pipe_of_two_gibibytes_takes_64_mib_more_than_a_file),
     };
     return RUN_TESTS(tests, argv);
 }
