@@ -251,13 +251,16 @@ static nk_next versions_searched(nk_job *job, void *state)
     finishing *self = state;
     if (nk_ask_answer(&self->ask) == NK_OK)
         return accept_evidence(job, self, &self->ask.call.reply);
+    const nk_error *refusal = self->ask.call.reply.error;
     return report_unless_settled(
         job, self,
         nk_errorf(
             NK_INDETERMINATE,
             "the upload of key \"%s\" is gone, and \"%s\" is not its object: it was published "
-            "and then replaced or deleted, or it was aborted from outside",
-            self->entry->key, self->entry->record.name));
+            "and then replaced or deleted, or it was aborted from outside%s%s",
+            self->entry->key, self->entry->record.name,
+            refusal ? "; older versions might tell, but nk " : "",
+            refusal ? nk_error_message(refusal) : ""));
 }
 
 static void drop_finishing(void *state)

@@ -100,7 +100,9 @@ typedef struct nk_page {
 typedef struct nk_reply {
     nk_answer answer;
     nk_fate fate;
-    nk_error *error; /* With NK_TRANSIENT and NK_REFUSED. */
+    /* With NK_TRANSIENT and NK_REFUSED, and with the NK_MISSING of a store that would not list its
+     * versions. */
+    nk_error *error;
     char *etag, *version_id, *upload_id, *body, *stamp;
     char **part_etags; /* One for each of `part_count`, NULL where the store has no such part. */
     size_t part_count;

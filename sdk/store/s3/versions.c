@@ -98,10 +98,10 @@ static nk_next list_page(nk_job *job, void *state)
 static nk_next listed(nk_job *job, void *state)
 {
     search *self = state;
-    const nk_reply *reply = &self->call->reply;
+    nk_reply *reply = &self->call->reply;
     if (reply->answer == NK_REFUSED && reply->fate == NK_SETTLED &&
         !nk_error_is(reply->error, NK_NO_SUCH_BUCKET))
-        return not_found(job, self);
+        reply->answer = NK_MISSING;
     if (reply->answer != NK_OK)
         return nk_done(job);
     self->entry = self->page.document->children;
