@@ -43,14 +43,18 @@ static sweep plan_sweep(const fixture *store, fault fault)
     size_t count = proxy_count_all(clean);
     require(count >= 10);
 
-    trial *trials = allocate(count * sizeof *trials);
+    trial *trials = allocate(count * sizeof *trials), *next = trials;
     for (size_t i = 0; i < count; i++) {
-        trials[i].target = proxy_request(clean, i);
-        trials[i].store = fixture_create(S3);
-        trials[i].proxy = proxy_start(trials[i].store);
-        proxy_on(trials[i].proxy, trials[i].target->step, trials[i].target->occurrence, fault);
+        next->target = proxy_request(clean, i);
+        /* Only a slow run has a checkpoint, so the trial's own may have none. */
+        if (next->target->step == STEP_HEARTBEAT)
+            continue;
+        next->store = fixture_create(S3);
+        next->proxy = proxy_start(next->store);
+        proxy_on(next->proxy, next->target->step, next->target->occurrence, fault);
+        next++;
     }
-    return (sweep){path, trials, trials + count};
+    return (sweep){path, trials, next};
 }
 
 static void start_uploads(sweep sweep, words options)
