@@ -6,6 +6,14 @@
 #include <stdio.h>
 #include <string.h>
 
+static void free_data(nk_text *text)
+{
+    if (text->data)
+        explicit_bzero(text->data, text->capacity);
+    nk_free(text->data);
+}
+
+/* It moves the bytes itself, since realloc would leave a copy behind. */
 static bool make_room(nk_text *text, size_t extra)
 {
     if (text->failed)
@@ -14,11 +22,13 @@ static bool make_room(nk_text *text, size_t extra)
     if (needed <= text->capacity)
         return true;
     size_t capacity = NK_MAX(needed + 128, text->capacity * 2);
-    char *data = nk_resize(text->data, capacity);
+    char *data = nk_resize(NULL, capacity);
     if (!data) {
         text->failed = true;
         return false;
     }
+    memcpy(data, nk_text_string(text), text->length);
+    free_data(text);
     text->data = data;
     text->capacity = capacity;
     return true;
@@ -155,7 +165,7 @@ char *nk_text_take(nk_text *text)
 
 void nk_text_clear(nk_text *text)
 {
-    nk_free(text->data);
+    free_data(text);
     *text = (nk_text){0};
 }
 

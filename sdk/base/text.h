@@ -1,4 +1,5 @@
-/* A growing string. Running out of memory is remembered, so one check at the end is enough. */
+/* A growing string. Running out of memory is remembered, so one check at the end is enough.
+ * It may hold a secret: it wipes whatever memory it gives up. */
 #pragma once
 
 #include <stdarg.h>

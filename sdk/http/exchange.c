@@ -41,7 +41,7 @@ bool nk_exchange_add_header(nk_exchange *exchange, const char *name, const char 
     /* To libcurl, "name:" leaves a header out and "name;" sends it empty. */
     NK_TEXT_ADD(&line, name, *value ? ":" : ";", value);
     bool added = !line.failed && add_line(exchange, line.data);
-    nk_text_wipe(&line);
+    nk_text_clear(&line);
     return added;
 }
 
@@ -65,7 +65,7 @@ void nk_exchange_clear(nk_exchange *exchange)
         nk_wipe(header->data);
     curl_slist_free_all(exchange->headers);
     nk_text_clear(&exchange->url);
-    nk_text_wipe(&exchange->reply);
+    nk_text_clear(&exchange->reply);
     *exchange = (nk_exchange){0};
 }
 

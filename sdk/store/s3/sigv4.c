@@ -176,7 +176,7 @@ static bool derive_key(nk_signer *signer, const char *stamp)
                    nk_hmac(&signer->hasher, &keys[1], NK_SHA256_SIZE, signer->service, &keys[2]) &&
                    nk_hmac(&signer->hasher, &keys[2], NK_SHA256_SIZE, TERMINATOR, &signer->key);
     OPENSSL_cleanse(keys, sizeof keys);
-    nk_text_wipe(&seed);
+    nk_text_clear(&seed);
     if (!derived)
         nk_signer_clear(signer);
     return derived;
@@ -232,7 +232,7 @@ bool nk_sigv4_sign(nk_signer *signer, nk_sigv4_request *request, time_t now,
 
 void nk_signature_clear(nk_signature *signature)
 {
-    nk_text_wipe(&signature->canonical_request);
+    nk_text_clear(&signature->canonical_request);
     nk_text_clear(&signature->string_to_sign);
     nk_text_clear(&signature->authorization);
 }

@@ -1,9 +1,9 @@
 #include "store/s3/xml.h"
 
 #include "base/memory.h"
-#include "http/wipe.h"
 
 #include <expat.h>
+#include <malloc.h>
 #include <string.h>
 
 typedef struct builder {
@@ -67,9 +67,27 @@ static void refuse_doctype(void *context, const char *name, const char *system_i
     stop(context, false);
 }
 
+/* expat copies its input, and the replies of STS hold secrets. */
+static void wipe_block(void *block)
+{
+    if (block)
+        explicit_bzero(block, malloc_usable_size(block));
+    nk_free(block);
+}
+
+static void *move_block(void *block, size_t size)
+{
+    void *moved = nk_alloc(size);
+    if (moved && block) {
+        memcpy(moved, block, NK_MIN(size, malloc_usable_size(block)));
+        wipe_block(block);
+    }
+    return moved;
+}
+
 bool nk_xml_parse(const nk_text *text, nk_xml **root)
 {
-    static const XML_Memory_Handling_Suite memory = {nk_alloc, nk_resize, nk_free};
+    static const XML_Memory_Handling_Suite memory = {nk_alloc, move_block, wipe_block};
     *root = NULL;
     /* A store keeps a slow reply alive with blanks, which XML forbids before its declaration. */
     size_t blanks = strspn(nk_text_string(text), " \t\r\n");
@@ -97,7 +115,7 @@ void nk_xml_free(nk_xml *root)
     for (nk_xml *element = root, *next; element; element = next) {
         next = element->next;
         nk_xml_free(element->children);
-        nk_text_wipe(&element->text);
+        nk_text_clear(&element->text);
         nk_free(element);
     }
 }

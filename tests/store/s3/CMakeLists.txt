@@ -7,9 +7,10 @@ nk_test(s3_resumption_test resumption_test.c environment.c)
 target_link_libraries(s3_resumption_test PRIVATE ssl)
 nk_test(s3_xml_test xml_test.c)
 
-foreach(subject attributes correction credentials request reply versions memory)
+foreach(subject attributes correction credentials request reply versions memory wiping)
     nk_test(s3_${subject}_test ${subject}_test.c environment.c scripted.c)
     # The tables leave out the fields that a row has no use for.
     target_compile_options(s3_${subject}_test PRIVATE -Wno-missing-field-initializers)
 endforeach()
 target_link_options(s3_memory_test PRIVATE LINKER:--wrap=calloc,--wrap=realloc)
+target_link_options(s3_wiping_test PRIVATE LINKER:--wrap=free,--wrap=realloc)

@@ -3,7 +3,7 @@
 nk_error *nk_fetch_read_token(nk_fetch *fetch, const char *path)
 {
     nk_text *token = &fetch->token;
-    nk_text_wipe(token);
+    nk_text_clear(token);
     nk_error *error = nk_read_secret_file(path, NK_NO_CREDENTIALS, token);
     while (!error && token->length > 0 && strchr(" \t\r\n", token->data[token->length - 1]))
         token->data[--token->length] = '\0';
@@ -29,7 +29,7 @@ void nk_fetch_clear(nk_fetch *fetch)
 {
     nk_credentials_clear(&fetch->found);
     nk_exchange_clear(&fetch->exchange);
-    nk_text_wipe(&fetch->token);
+    nk_text_clear(&fetch->token);
 }
 
 void nk_fetch_name_source(nk_fetch *fetch, const char *source)

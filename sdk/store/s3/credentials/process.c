@@ -211,7 +211,7 @@ static void drop_process(void *state)
         nk_wipe(*argument);
     nk_free(self->words);
     nk_free(self->arguments);
-    nk_text_wipe(&self->output);
+    nk_text_clear(&self->output);
 }
 
 nk_job *nk_process_job(nk_fetch *fetch, const char *command)

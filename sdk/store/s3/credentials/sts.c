@@ -33,7 +33,7 @@ static void add_field(nk_text *form, const char *name, const char *value)
 static void write_form(assumption *self)
 {
     nk_text *form = &self->form;
-    nk_text_wipe(form);
+    nk_text_clear(form);
     nk_text_addf(form, "Action=AssumeRole%s&Version=2011-06-15",
                  self->token_file ? "WithWebIdentity" : "");
     add_field(form, "RoleArn", self->role.arn);
@@ -152,7 +152,7 @@ static nk_next begin_with_token(nk_job *job, void *state)
 
 static void drop_assumption(void *state)
 {
-    nk_text_wipe(&((assumption *)state)->form);
+    nk_text_clear(&((assumption *)state)->form);
 }
 
 nk_job *nk_web_identity_job(nk_fetch *fetch, nk_role role, const char *token_file)

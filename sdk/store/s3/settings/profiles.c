@@ -162,7 +162,7 @@ static const char *read_continuation(parser *self, char *line)
     nk_text_addf(&value, "%s\n%s", before, trim(line));
     self->no_memory |=
         value.failed || !nk_json_set_secret(self->section, self->property, value.data);
-    nk_text_wipe(&value);
+    nk_text_clear(&value);
     return NULL;
 }
 
@@ -242,7 +242,7 @@ static nk_error *read_file(nk_profiles *profiles, nk_profile_file file, const ch
         error = nk_profiles_parse(profiles, file, text.data);
         error = error ? nk_error_prefix(error, "%s", path) : NULL;
     }
-    nk_text_wipe(&text);
+    nk_text_clear(&text);
     return error;
 }
 
@@ -284,9 +284,12 @@ json_t *nk_nested_section(const json_t *section, const char *name)
     parser self = {.section = json_object()};
     char *lines = NULL;
     self.no_memory = !nk_set_string(&lines, nk_property(section, name));
+    size_t length = lines ? strlen(lines) : 0;
     /* What is not a setting, such as a value on the name's own line, is no part of the section. */
     for (char *rest = lines; rest && *rest;)
         read_property(&self, next_line(&rest), 0);
+    if (lines)
+        explicit_bzero(lines, length);
     nk_free(lines);
     if (!self.no_memory)
         return self.section;

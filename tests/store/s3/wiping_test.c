@@ -1,0 +1,96 @@
+/* Looks for a secret in each block that nk gives back to the allocator. */
+#include "environment.h"
+#include "scripted.h"
+
+#include <malloc.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#define SECRET "hunter2"
+#define PADDING "................................................................"
+/* Long enough to make a text grow after the secret is in it. */
+#define LONG_SECRET SECRET PADDING PADDING PADDING
+#define FOUND ((line){WITH_ETAG, "{}"})
+
+static atomic_int copies_left;
+
+void real_free(void *block) __asm__("__real_free");
+void *real_realloc(void *block, size_t size) __asm__("__real_realloc");
+void searching_free(void *block) __asm__("__wrap_free");
+void *searching_realloc(void *block, size_t size) __asm__("__wrap_realloc");
+
+static void search(void *block)
+{
+    if (block && memmem(block, malloc_usable_size(block), SECRET, strlen(SECRET)))
+        copies_left++;
+}
+
+void searching_free(void *block)
+{
+    search(block);
+    real_free(block);
+}
+
+/* A new block starts clean, so that what libcurl left in it is not laid at nk's door. */
+void *searching_realloc(void *block, size_t size)
+{
+    search(block);
+    return block ? real_realloc(block, size) : calloc(1, size);
+}
+
+static void expect_no_copy(scene test, size_t request_count)
+{
+    test.call = sample_call(NK_HEAD);
+    copies_left = 0;
+    play_expecting(&test, NK_OK, request_count);
+    clear_scene(&test);
+    assert_int_equal(copies_left, 0);
+}
+
+static void a_token_and_a_customer_key_leave_no_copy(void **state)
+{
+    /* In base64, these bytes begin with SECRET. */
+    static const unsigned char key[NK_S3_CUSTOMER_KEY_SIZE] = {0x86, 0xe9, 0xed, 0x7a, 0xbd, 0x80};
+    setenv("AWS_SECRET_ACCESS_KEY", LONG_SECRET, 1);
+    setenv("AWS_SESSION_TOKEN", LONG_SECRET, 1);
+    nk_s3_options options = {NK_S3_OPTIONS_INIT, .customer_key = key};
+    expect_no_copy((scene){.options = &options, .script = {FOUND}}, 1);
+}
+
+static void a_profile_leaves_no_copy(void **state)
+{
+    unsetenv("AWS_ACCESS_KEY_ID");
+    set_file("AWS_CONFIG_FILE", "[default]\naws_access_key_id = A\naws_secret_access_key = " SECRET
+                                "\ns3 =\n  a = b\n  aws_session_token = " LONG_SECRET);
+    expect_no_copy((scene){.script = {FOUND}}, 1);
+}
+
+static void a_web_identity_and_the_reply_of_sts_leave_no_copy(void **state)
+{
+    unsetenv("AWS_ACCESS_KEY_ID");
+    set_file("AWS_WEB_IDENTITY_TOKEN_FILE", LONG_SECRET);
+    setenv("AWS_ROLE_ARN", "r", 1);
+    line keys = {"200 OK", STS_KEYS("AssumeRoleWithWebIdentity", LONG_SECRET)};
+    expect_no_copy((scene){.also_serves = "AWS_ENDPOINT_URL_STS", .script = {keys, FOUND}}, 2);
+}
+
+static void a_container_leaves_no_copy(void **state)
+{
+    unsetenv("AWS_ACCESS_KEY_ID");
+    setenv("AWS_CONTAINER_AUTHORIZATION_TOKEN", LONG_SECRET, 1);
+    expect_no_copy((scene){.also_serves = "AWS_CONTAINER_CREDENTIALS_FULL_URI",
+                           .script = {{"200 OK", JSON_KEYS(LONG_SECRET)}, FOUND}},
+                   2);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup(a_token_and_a_customer_key_leave_no_copy, reset_environment),
+        cmocka_unit_test_setup(a_profile_leaves_no_copy, reset_environment),
+        cmocka_unit_test_setup(a_web_identity_and_the_reply_of_sts_leave_no_copy,
+                               reset_environment),
+        cmocka_unit_test_setup(a_container_leaves_no_copy, reset_environment),
+    };
+    return cmocka_run_group_tests(tests, start_loop, stop_loop);
+}
