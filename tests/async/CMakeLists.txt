@@ -15,3 +15,4 @@ foreach(subject IN ITEMS allocator callbacks cancel completion deadlines hangs j
 endforeach()
 target_link_libraries(async_hangs PRIVATE nk_test_resolver)
 set_tests_properties(async_random PROPERTIES COST 50)
+set_tests_properties(async_large PROPERTIES LABELS large)

@@ -10,3 +10,4 @@ foreach(subject IN ITEMS conflicts faults)
 endforeach()
 # The slowest go first, so that the others run beside them.
 set_tests_properties(upload_faults upload_faults_on_seaweedfs PROPERTIES COST 100)
+set_tests_properties(upload_large PROPERTIES LABELS large)
