@@ -1,51 +1,47 @@
 /* Where SeaweedFS differs from MinIO. The fault sweep runs on it too. */
 #include "support/midway.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
-/* SeaweedFS does not hold a body against the SHA-256 that is signed. */
-static void a_damaged_write_is_refused_and_sent_again(const fixture *store)
+/* Leaves KEY "committing" and its upload completed. A copy of the first part, which the store had
+ * begun to receive before the Complete, arrives after it. */
+static void complete_before_a_late_part(const fixture *store, const char *path)
 {
-    const step steps[] = {STEP_CLAIM, STEP_PART, STEP_DECIDE, STEP_RECORD_COMMIT};
     proxy *proxy = proxy_start(store);
-    for (size_t i = 0; i < COUNT(steps); i++)
-        proxy_on(proxy, steps[i], 1, (fault){.kind = DAMAGE_BODY});
-    const char *path = sample_file(1000, 1);
-    assert_published(start_upload(through(proxy), path, NULL), path);
+    proxy_on(proxy, STEP_PART, 1, (fault){.kind = STALL_BODY});
+    proxy_on(proxy, STEP_COMPLETE, 1, (fault){.kind = HOLD_REPLY});
+    process *upload = start_upload(through(proxy), path, WORDS("--part-size", "5MiB"));
+    wait_until(proxy_count_held(proxy) == 2);
+    process_kill(upload);
+    proxy_release(proxy);
+    assert_state(store, KEY, "committing");
+}
+
+static void a_late_part_stores_nothing_while_the_object_stands(const fixture *store)
+{
+    const char *path = file_with("content");
+    complete_before_a_late_part(store, path);
+    assert_replayed(start_reconcile(store, NULL), path);
     assert_published_once(store, NAME, path);
-    assert_state(store, KEY, "committed");
-    for (size_t i = 0; i < COUNT(steps); i++)
-        assert_int_equal(proxy_count(proxy, steps[i]), 2);
 }
 
-static void a_part_that_is_always_damaged_is_never_published(const fixture *store)
+static size_t versions_after_deletion_and_reconcile(const fixture *store, const char *path)
 {
-    proxy *proxy = proxy_start(store);
-    proxy_on(proxy, STEP_PART, EVERY, (fault){.kind = DAMAGE_BODY});
-    process *upload =
-        start_upload(through(proxy), sample_file(1000, 1), WORDS("--max-attempts", "2"));
-    assert_mentions(assert_error(upload, "Unavailable", "store_unreachable", "retry"), "intact");
-    assert_unpublished(store, NAME);
-    assert_state(store, KEY, "aborted");
+    complete_before_a_late_part(store, path);
+    store_delete(store, NAME);
+    process_wait(start_reconcile(store, NULL));
+    return store_count_versions(store, NAME);
 }
 
-static fault change_source_and_damage_part(proxy *proxy, const request *request, void *source)
+static void one_late_part_of_two_cannot_bring_a_deleted_object_back(const fixture *store)
 {
-    bool changed = request->step == STEP_PART && write(*(int *)source, "changed", 7) > 0;
-    return (fault){.kind = changed ? DAMAGE_BODY : PASS};
+    assert_int_equal(versions_after_deletion_and_reconcile(store, sample_file(5 * MIB + 1, 1)), 1);
 }
 
-static void a_part_that_changed_while_it_was_sent_blames_the_source(const fixture *store)
+/* The limit that docs/stores.md states. */
+static void only_on_seaweedfs_can_a_sole_late_part_publish_again(const fixture *store)
 {
-    const char *path = sample_file(1000, 1);
-    int *source = allocate(sizeof *source);
-    *source = open_descriptor(path, O_WRONLY);
-    proxy *proxy = proxy_start(store);
-    proxy_set_hook(proxy, change_source_and_damage_part, source);
-    assert_invalid(start_upload(through(proxy), path, NULL), "source_changed");
-    assert_int_equal(proxy_count(proxy, STEP_PART), 1);
-    assert_unpublished(store, NAME);
+    const char *path = file_with("content");
+    assert_int_equal(versions_after_deletion_and_reconcile(fixture_create(S3), path), 1);
+    assert_int_equal(versions_after_deletion_and_reconcile(store, path), 2);
 }
 
 static process *upload_as(const fixture *store, const char *name, const char *path)
@@ -79,10 +75,9 @@ static void a_backslash_is_a_slash_and_still_replaces_nothing(const fixture *sto
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
-        ON_SEAWEEDFS(a_damaged_write_is_refused_and_sent_again),
-        ON_SEAWEEDFS(a_part_that_is_always_damaged_is_never_published),
-        ON_S3(a_part_that_is_always_damaged_is_never_published),
-        ON_SEAWEEDFS(a_part_that_changed_while_it_was_sent_blames_the_source),
+        ON_SEAWEEDFS(a_late_part_stores_nothing_while_the_object_stands),
+        ON_SEAWEEDFS(one_late_part_of_two_cannot_bring_a_deleted_object_back),
+        ON_SEAWEEDFS(only_on_seaweedfs_can_a_sole_late_part_publish_again),
         ON_SEAWEEDFS(a_backslash_is_a_slash_and_still_replaces_nothing),
         ON_SEAWEEDFS(a_name_that_the_store_would_change_is_refused),
     };

@@ -211,6 +211,14 @@ static bool play(const connection *client, entry *logged, fault fault, const mes
     case DAMAGE_BODY:
         request->body[request->body_size / 2] ^= 1;
         return apply(proxy, logged, request, reply);
+    case STALL_BODY: {
+        int server = wire_offer(proxy->store_port, request);
+        set_held(proxy, logged, true);
+        shutdown(client->socket, SHUT_RDWR);
+        await_release(proxy, logged);
+        wire_deliver(server, request, reply);
+        break;
+    }
     case SWALLOW:
         recv(client->socket, &(char){0}, 1, 0);
         break;

@@ -16,6 +16,7 @@ typedef enum fault_kind {
     HOLD_REPLY,    /* The store applies it, and the client gets the reply on release. */
     SWALLOW,       /* The store hears nothing, and nor does the client. */
     DAMAGE_BODY,   /* The store gets it with a bit of its body flipped. */
+    STALL_BODY, /* The store starts on it, the connection closes, and the body comes on release. */
 } fault_kind;
 
 typedef struct fault {

@@ -149,21 +149,46 @@ static bool read_reply(int socket, const message *request, message *reply)
                : read_bytes(socket, reply, content_length(reply));
 }
 
-/* The client is not told that the server's connection closes, and goes on to reuse its own as it
- * would without a proxy. */
-bool wire_forward(int port, const message *request, message *reply)
+/* Returns the socket, or -1. `ending` has the last headers and the empty line. */
+static int send_head(int port, const message *request, const char *ending)
 {
     int server = open_socket();
     struct sockaddr_in address = loopback(port);
-    bool asked = connect(server, (struct sockaddr *)&address, sizeof address) == 0 &&
-                 send_bytes(server, request->head, strlen(request->head) - 2) &&
-                 wire_send(server, "Connection: close\r\n\r\n");
+    if (connect(server, (struct sockaddr *)&address, sizeof address) == 0 &&
+        send_bytes(server, request->head, strlen(request->head) - 2) && wire_send(server, ending))
+        return server;
+    close(server);
+    return -1;
+}
+
+int wire_offer(int port, const message *request)
+{
+    int server = send_head(port, request, "Connection: close\r\nExpect: 100-continue\r\n\r\n");
+    message go_on = {0};
+    if (server >= 0 && !(read_head(server, &go_on) && strstr(go_on.head, " 100 "))) {
+        close(server);
+        server = -1;
+    }
+    message_clear(&go_on);
+    return server;
+}
+
+/* The client is not told that the server's connection closes, and goes on to reuse its own as it
+ * would without a proxy. */
+bool wire_deliver(int server, const message *request, message *reply)
+{
+    if (server < 0)
+        return false;
     /* A server may answer without reading the body. */
-    if (asked)
-        send_bytes(server, request->body, request->body_size);
-    bool answered = asked && read_reply(server, request, reply);
+    send_bytes(server, request->body, request->body_size);
+    bool answered = read_reply(server, request, reply);
     if (answered)
         remove_header(reply->head, "\r\nConnection:");
     close(server);
     return answered;
+}
+
+bool wire_forward(int port, const message *request, message *reply)
+{
+    return wire_deliver(send_head(port, request, "Connection: close\r\n\r\n"), request, reply);
 }

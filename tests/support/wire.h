@@ -21,3 +21,7 @@ bool wire_send_message(int socket, const message *message);
 bool wire_read_request(int socket, message *request);
 /* Gets the server's reply on a connection of its own. Clear the reply either way. */
 bool wire_forward(int port, const message *request, message *reply);
+/* The same in two halves. The first returns a socket once the server asks for the body, or -1. The
+ * second closes it. */
+int wire_offer(int port, const message *request);
+bool wire_deliver(int server, const message *request, message *reply);
