@@ -1,5 +1,6 @@
-/* TLS, and a real forward proxy. */
+/* Addressing, TLS, and a real forward proxy. */
 #include "support/command.h"
+#include "support/proxy.h"
 #include "support/wire.h"
 
 #include <string.h>
@@ -25,6 +26,28 @@ static const json_t *assert_store_untouched(const fixture *store, words settings
     require(!equal(string_field(error, "kind"), "OutcomeUnknown"));
     assert_string_equal(store_list(store), "");
     return error;
+}
+
+/* Addressing */
+
+/* libcurl takes every name under "localhost" for loopback, and scripts/minio.sh serves those. */
+static void a_bucket_may_be_part_of_the_host(const fixture *store)
+{
+    proxy *proxy = proxy_start(store);
+    const char *config = file_with("[default]\ns3 =\n  addressing_style = virtual\n");
+    assert_uploads(store,
+                   WORDS(text("AWS_CONFIG_FILE=%s", config),
+                         text("AWS_ENDPOINT_URL_S3=http://localhost:%d", through(proxy)->port)));
+    require(
+        has_header(proxy_request(proxy, 0), "host", text("%s.localhost:", store->bucket->name)));
+}
+
+static void an_endpoint_may_be_an_ipv6_literal(const fixture *store)
+{
+    proxy *proxy = proxy_start(store);
+    const char *host = text("[::ffff:127.0.0.1]:%d", through(proxy)->port);
+    assert_uploads(store, WORDS(text("AWS_ENDPOINT_URL_S3=http://%s", host)));
+    require(has_header(proxy_request(proxy, 0), "host", "[::ffff:"));
 }
 
 /* TLS */
@@ -149,6 +172,8 @@ static void a_proxy_that_is_down_is_not_bypassed(const fixture *store)
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
+        ON_S3(a_bucket_may_be_part_of_the_host),
+        ON_S3(an_endpoint_may_be_an_ipv6_literal),
         ON_TLS(the_authority_may_come_from_the_environment),
         ON_TLS(the_authority_may_come_from_the_profile),
         ON_TLS(an_unknown_authority_is_refused),

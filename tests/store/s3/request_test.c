@@ -129,6 +129,30 @@ static void an_unreadable_part_is_not_sent(void **state)
     clear_scene(&test);
 }
 
+#define PART(number)                                                                               \
+    "<Part><PartNumber>" #number "</PartNumber><ETag>&#34;e" #number "&#34;</ETag></Part>"
+#define PAGE(more, parts)                                                                          \
+    "<ListPartsResult><IsTruncated>" more "</IsTruncated>" parts "</ListPartsResult>"
+
+/* SeaweedFS begins a page with the marker's own part. */
+static void parts_are_listed_across_pages_that_may_overlap(void **state)
+{
+    static const char *const second_pages[] = {PAGE("false", PART(4)),
+                                               PAGE("false", PART(2) PART(4))};
+    for (size_t i = 0; i < NK_COUNT(second_pages); i++) {
+        scene test = {
+            .call = sample_call(NK_PART_ETAGS),
+            .script = {{"200 OK", PAGE("true", PART(1) PART(2))}, {"200 OK", second_pages[i]}}};
+        test.call.part_count = 4;
+        play_expecting(&test, NK_OK, 2);
+        assert_contains(test.requests[1], "part-number-marker=2&");
+        assert_string_equal(test.call.reply.part_etags[1], "e2");
+        assert_null(test.call.reply.part_etags[2]);
+        assert_string_equal(test.call.reply.part_etags[3], "e4");
+        clear_scene(&test);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -140,6 +164,7 @@ int main(void)
         cmocka_unit_test(values_that_would_change_the_request_are_refused),
         cmocka_unit_test(a_cancelled_part_still_has_a_fate),
         cmocka_unit_test(an_unreadable_part_is_not_sent),
+        cmocka_unit_test(parts_are_listed_across_pages_that_may_overlap),
     };
     return cmocka_run_group_tests(tests, start_loop, stop_loop);
 }
