@@ -57,6 +57,16 @@ static void a_damaged_write_is_refused_and_sent_again(const fixture *store)
         assert_int_equal(proxy_count(proxy, steps[i]), 2);
 }
 
+static void seaweedfs_is_known_though_a_gateway_answered_first(const fixture *store)
+{
+    proxy *proxy = proxy_start(store);
+    proxy_on(proxy, STEP_READ_RECORD, 1, (fault){PLAY_REPLY, canned_error(429, "SlowDown"), PASS});
+    proxy_on(proxy, STEP_PART, 1, (fault){.kind = DAMAGE_BODY});
+    const char *path = sample_file(1000, 1);
+    assert_published(start_upload(through(proxy), path, NULL), path);
+    assert_published_once(store, NAME, path);
+}
+
 static void a_part_that_is_always_damaged_is_never_published(const fixture *store)
 {
     proxy *proxy = proxy_start(store);
@@ -91,6 +101,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         ON_S3(minio_verifies_a_part_by_either_checksum_alone),
         ON_SEAWEEDFS(seaweedfs_verifies_a_part_by_its_md5),
+        ON_SEAWEEDFS(seaweedfs_is_known_though_a_gateway_answered_first),
         ON_S3(a_damaged_write_is_refused_and_sent_again),
         ON_SEAWEEDFS(a_damaged_write_is_refused_and_sent_again),
         ON_S3(a_part_that_is_always_damaged_is_never_published),

@@ -57,9 +57,10 @@ static bool renew_credentials(nk_s3_request *request, const nk_job *job)
 static void learn_server(nk_s3_request *request)
 {
     const char *server = nk_exchange_header(&request->exchange, "server");
-    if (request->store->md5 == NK_MD5_PRUDENT)
-        request->store->md5 =
-            server && nk_starts_with(server, "SeaweedFS") ? NK_MD5_DEMANDED : NK_MD5_NEEDLESS;
+    if (server && nk_starts_with(server, "SeaweedFS"))
+        request->store->md5 = NK_MD5_DEMANDED;
+    else if (request->store->md5 == NK_MD5_PRUDENT)
+        request->store->md5 = NK_MD5_NEEDLESS;
 }
 
 bool nk_s3_correct(nk_s3_request *request, const nk_job *job)
