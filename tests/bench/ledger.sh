@@ -5,10 +5,11 @@
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 source scripts/common.sh
+source scripts/servers.sh
 source scripts/minio.sh
 
 folder=${2-build}
 scratch=$(realpath "$(mktemp -d "$folder/scratch.XXXXXX")")
-trap 'minio_stop_all; rm -rf "$scratch"' EXIT
+trap 'servers_stop; rm -rf "$scratch"' EXIT
 minio_start "${1?give the path of minio}" "$scratch/minio" NK_TEST_MINIO_PORT
 TMPDIR=$scratch "$folder/tests/bench/bench_ledger"
