@@ -33,9 +33,9 @@ static void assert_commits(proxy *proxy, words options)
 static void a_200_without_a_result_proves_nothing_either_way(const fixture *store)
 {
     const char *error = "<Error><Code>InternalError</Code></Error>";
-    words bodies =
-        WORDS(text(DECLARATION "  \n  %s", error), text(" \n " DECLARATION "%s", error),
-              DECLARATION "    ", "", "<CompleteMultipartUploadResult><ETag>\"cut-short\"</ETag>");
+    words bodies = WORDS(text(DECLARATION "  \n  %s", error), text(" \n " DECLARATION "%s", error),
+                         (DECLARATION "    "), "",
+                         "<CompleteMultipartUploadResult><ETag>\"cut-short\"</ETag>");
     for (; *bodies; bodies++)
         for (int applied = 0; applied < 2; applied++) {
             describe_case(text("%s, applied: %d", *bodies, applied));

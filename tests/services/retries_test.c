@@ -96,13 +96,16 @@ static void a_client_has_500_retries_and_earns_one_with_5_answers(const fixture 
     proxy *proxy = proxy_start(store);
     proxy_on(proxy, STEP_READ_RECORD, EVERY, slow_down());
     nk_client *client = open_client(through(proxy), NULL);
-    nk_op *ops[100];
-    for (size_t i = 0; i < COUNT(ops); i++)
+    enum {
+        CALLS = 100
+    };
+    nk_op *ops[CALLS];
+    for (size_t i = 0; i < CALLS; i++)
         ops[i] = begin_reconcile(client);
     size_t attempts = 0;
-    for (size_t i = 0; i < COUNT(ops); i++)
+    for (size_t i = 0; i < CALLS; i++)
         attempts += attempts_of(ops[i]);
-    assert_int_equal(attempts, COUNT(ops) + 500);
+    assert_int_equal(attempts, CALLS + 500);
     assert_int_equal(proxy_count_all(proxy), attempts);
     assert_int_equal(attempts_of(begin_reconcile(client)), 1);
 
