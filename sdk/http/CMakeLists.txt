@@ -1,0 +1,1 @@
+target_sources(nk_internal PRIVATE exchange.c feed.c)

@@ -1,0 +1,1 @@
+target_sources(nk_internal PRIVATE content.c stream.c)
