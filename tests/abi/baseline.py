@@ -9,7 +9,9 @@ BASELINE = Path(__file__).with_name("baseline.xml")
 
 if __name__ == "__main__":
     interface = read_interface(Path(sys.argv[1]))
-    if sys.argv[2:] == ["--update"]:
-        BASELINE.write_text(describe(interface))
-    elif breaks := find_breaks(BASELINE.read_text(), interface):
+    update = sys.argv[2:] == ["--update"]
+    afresh = update and not BASELINE.exists()
+    if not afresh and (breaks := find_breaks(BASELINE.read_text(), interface)):
         sys.exit(f"{breaks}\nThis breaks programs that use an earlier release.")
+    if update:
+        BASELINE.write_text(describe(interface))

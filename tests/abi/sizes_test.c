@@ -3,6 +3,7 @@
 #include "support/command.h"
 
 #include <nk/job.h>
+#include <nk/operate.h>
 #include <nk/s3.h>
 
 #include <string.h>
@@ -55,6 +56,28 @@ static nk_error *use_job_options(const fixture *store, const void *options)
 {
     NK_AUTO nk_op *op = NULL;
     return nk_client_start(client, nk_job_new(do_nothing, NULL), options, &op);
+}
+
+static nk_error *use_list_options(const fixture *store, const void *options)
+{
+    return nk_list(client, options, NULL);
+}
+
+static nk_error *use_reap_options(const fixture *store, const void *options)
+{
+    return nk_reap(client, options, NULL);
+}
+
+static nk_error *use_verify_options(const fixture *store, const void *options)
+{
+    NK_AUTO nk_op *op = NULL;
+    return nk_verify_start(client, KEY, nk_memory("", 0), options, &op);
+}
+
+static nk_error *use_doctor_options(const fixture *store, const void *options)
+{
+    NK_AUTO nk_op *op = NULL;
+    return nk_doctor_start(client, options, &op);
 }
 
 typedef struct subject {
@@ -116,6 +139,10 @@ static void options_may_be_shorter_or_longer(const fixture *store)
         OPTIONS(client_options),
         OPTIONS(job_options),
         OPTIONS(reconcile_options),
+        OPTIONS(list_options),
+        OPTIONS(reap_options),
+        OPTIONS(verify_options),
+        OPTIONS(doctor_options),
     };
     for (size_t i = 0; i < COUNT(subjects); i++)
         try_each_size(store, &subjects[i]);
@@ -145,6 +172,40 @@ static void a_size_that_would_cut_a_condition_off_is_refused(const fixture *stor
     assert_invalid_option(use_request(store, &request), "size");
 }
 
+static void fill_tally(void *tally)
+{
+    require(!nk_list(client, NULL, tally));
+}
+
+static void fill_metrics(void *metrics)
+{
+    nk_client_metrics(client, metrics);
+    bool has_fields = *(size_t *)metrics > STEP;
+    require((nk_metrics_prometheus(metrics, NULL, 0) > 0) == has_fields);
+}
+
+/* `one` is the offset of a field that has to come out as 1. */
+static void fill_each_size(void (*fill)(void *), size_t own_size, size_t one)
+{
+    for (size_t size = STEP; size <= own_size + EXCESS; size += STEP) {
+        describe_case(text("%zu of %zu bytes", size, own_size));
+        char *result = resized(&(size_t){STEP}, size);
+        fill(result);
+        assert_int_equal(*(size_t *)result, size);
+        require(size <= one || *(uint64_t *)(result + one) == 1);
+        for (size_t i = own_size; i < size; i++)
+            assert_int_equal(result[i], 0);
+    }
+}
+
+static void results_fill_only_what_both_sides_have(const fixture *store)
+{
+    open_client(store);
+    require(!use_request(store, &(nk_request){REQUEST}));
+    fill_each_size(fill_tally, sizeof(nk_tally), offsetof(nk_tally, listed));
+    fill_each_size(fill_metrics, sizeof(nk_metrics), offsetof(nk_metrics, commits));
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -152,6 +213,7 @@ int main(int argc, char **argv)
         ON_S3(options_for_s3_may_be_shorter_or_longer),
         ON_DIRECTORY(what_lies_past_the_size_is_no_option),
         ON_DIRECTORY(a_size_that_would_cut_a_condition_off_is_refused),
+        ON_DIRECTORY(results_fill_only_what_both_sides_have),
     };
     return RUN_TESTS(tests, argv);
 }
