@@ -15,6 +15,7 @@
 
 enum {
     HOST_LENGTH = 32,
+    FIELDS_FROM_STATE_TO_THREADS = 17,
     FIELDS_FROM_STATE_TO_START = 19,
 };
 
@@ -28,21 +29,30 @@ static size_t read_text(const char *path, char *text, size_t size)
     return strlen(text);
 }
 
-static bool read_status(long pid, char *state, unsigned long long *start)
+/* `field` is the space before one, or NULL. */
+static const char *skip_fields(const char *field, int count)
+{
+    for (; field && count > 0; count--)
+        field = strchr(field + 1, ' ');
+    return field;
+}
+
+static bool read_status(long pid, bool *ended, unsigned long long *start)
 {
     char path[64];
     char text[1024];
     snprintf(path, sizeof path, "/proc/%ld/stat", pid);
     read_text(path, text, sizeof text);
     /* The state follows the command's name, which may hold anything. */
-    const char *field = strrchr(text, ')');
-    if (!field || !field[1])
+    const char *state = skip_fields(strrchr(text, ')'), 1);
+    const char *threads = skip_fields(state, FIELDS_FROM_STATE_TO_THREADS);
+    const char *started = skip_fields(state, FIELDS_FROM_STATE_TO_START);
+    if (!state || !threads || !started)
         return false;
-    *state = field[2];
-    for (int i = 0; field && i <= FIELDS_FROM_STATE_TO_START; i++)
-        field = strchr(field + 1, ' ');
-    *start = field ? strtoull(field, NULL, 10) : 0;
-    return field != NULL;
+    /* The state is the main thread's, which may have exited while others go on. */
+    *ended = state[1] == 'Z' && strtol(threads, NULL, 10) <= 1;
+    *start = strtoull(started, NULL, 10);
+    return true;
 }
 
 void nk_process_name(char name[NK_PROCESS_NAME_SIZE])
@@ -51,11 +61,11 @@ void nk_process_name(char name[NK_PROCESS_NAME_SIZE])
     size_t boot = read_text("/proc/sys/kernel/random/boot_id", place, sizeof place / 2);
     ssize_t space = readlink("/proc/self/ns/pid", place + boot, sizeof place / 2);
     char host[NK_SHA256_HEX_SIZE];
-    char state;
+    bool ended;
     unsigned long long start;
     name[0] = '\0';
     if (boot > 0 && space > 0 && nk_sha256_hex(place, boot + (size_t)space, host) &&
-        read_status(getpid(), &state, &start))
+        read_status(getpid(), &ended, &start))
         snprintf(name, NK_PROCESS_NAME_SIZE, "%.*s:%d:%llu", HOST_LENGTH, host, getpid(), start);
 }
 
@@ -67,10 +77,10 @@ bool nk_process_is_dead(const char *name, const char *own_name)
     long pid = strtol(name + HOST_LENGTH + 1, &rest, 10);
     if (pid <= 0 || pid > INT_MAX || *rest != ':')
         return false;
-    char state;
+    bool ended;
     unsigned long long start;
-    if (read_status(pid, &state, &start))
-        return state == 'Z' || start != strtoull(rest + 1, NULL, 10);
+    if (read_status(pid, &ended, &start))
+        return ended || start != strtoull(rest + 1, NULL, 10);
     /* /proc may hide other users' processes. */
     return kill((pid_t)pid, 0) != 0 && errno == ESRCH;
 }
