@@ -125,6 +125,28 @@ static void a_client_reaps_in_the_background(const fixture *store)
     require(!nk_client_next(client));
 }
 
+static void a_reaper_that_never_rests_harms_no_upload(const fixture *store)
+{
+    enum {
+        UPLOADS = 8
+    };
+    nk_client *client =
+        open_client(store, (nk_client_options){.reap_interval = 1, .reap_older_than = NK_NO_TIME});
+    wait_until(metrics_of(client).reaper_passes > 0);
+    const char *path = sample_file(1000, 1);
+    process *uploads[UPLOADS];
+    for (int i = 0; i < UPLOADS; i++) {
+        const char *key = text("%d", i);
+        uploads[i] = start_on(
+            store, WORDS("upload", path, "--key", key, "--name", key, "--lease", "1h"), NULL);
+    }
+    for (int i = 0; i < UPLOADS; i++)
+        assert_published(uploads[i], path);
+    for (int i = 0; i < UPLOADS; i++)
+        assert_published_once(store, text("%d", i), path);
+    assert_int_equal(metrics_of(client).abort_attempts, 0);
+}
+
 static void the_background_reaper_outlasts_an_outage(const fixture *store)
 {
     proxy *link = proxy_start(store);
@@ -298,6 +320,7 @@ int main(int argc, char **argv)
         ON_DIRECTORY(a_blocked_callback_holds_up_only_its_own_result),
         ON_DIRECTORY(a_reap_that_is_ended_early_leaves_no_bookmark),
         ON_BOTH(a_client_reaps_in_the_background),
+        ON_BOTH(a_reaper_that_never_rests_harms_no_upload),
         ON_S3(the_background_reaper_outlasts_an_outage),
         ON_DIRECTORY(bad_arguments_are_refused),
         ON_BOTH(memory_can_be_verified),
