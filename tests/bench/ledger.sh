@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Runs the benchmark of list and reap, with a MinIO of its own: see docs/benchmarks.md.
 #
-#   tests/bench/ledger.sh MINIO_PROGRAM [BUILD_FOLDER]
+#   tests/bench/ledger.sh MINIO_PROGRAM [BUILD_FOLDER [PATTERN_OF_RUNS]]
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 source scripts/common.sh
@@ -12,4 +12,4 @@ folder=${2-build}
 scratch=$(realpath "$(mktemp -d "$folder/scratch.XXXXXX")")
 trap 'servers_stop; rm -rf "$scratch"' EXIT
 minio_start "${1?give the path of minio}" "$scratch/minio" NK_TEST_MINIO_PORT
-TMPDIR=$scratch "$folder/tests/bench/bench_ledger"
+TMPDIR=$scratch "$folder/tests/bench/bench_ledger" "${@:3}"
