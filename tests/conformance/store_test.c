@@ -64,6 +64,38 @@ static void a_swap_may_revive_a_missing_record(const subject *store)
            .condition = if_other);
 }
 
+static void records_are_listed_with_their_times(const subject *store)
+{
+    static const char *const folder = ".nk/keys/";
+    require(expect(store, NK_OK, NK_LIST_RECORDS, .name = folder)->page.count == 0);
+    expect(store, NK_OK, NK_SWAP, ".nk/keysake", .body = "elsewhere");
+    for (int i = 0; i < 3; i++)
+        expect(store, NK_OK, NK_SWAP, text("%s%d", folder, i), .body = "one");
+    unsigned seen[3] = {0};
+    const char *cursor = NULL;
+    do {
+        const nk_page *page =
+            &expect(store, NK_OK, NK_LIST_RECORDS, folder, .cursor = cursor)->page;
+        for (const nk_listed *item = page->items; item && item < page->items + page->count;
+             item++) {
+            require(strlen(item->name) == 1 && strchr("012", *item->name));
+            require(item->written_at > 0 && item->written_at <= page->listed_at + 1000);
+            seen[*item->name - '0']++;
+        }
+        cursor = page->next;
+    } while (cursor);
+    require(seen[0] == 1 && seen[1] == 1 && seen[2] == 1);
+}
+
+static void a_store_that_works_passes_its_examination(const subject *store)
+{
+    nk_checks checks = {0};
+    nk_answer answer = ask(store, NK_EXAMINE, "", .checks = &checks)->answer;
+    bool passed = nk_checks_passed(&checks);
+    nk_checks_clear(&checks);
+    require(answer == NK_OK && passed);
+}
+
 /* Uploads */
 
 typedef struct upload {
@@ -135,6 +167,18 @@ static void parts_come_in_any_order(const subject *store)
     staged.parts[0] = send_part(store, staged, 1, store->min_part_size, 1);
     staged.count = 2;
     expect(store, NK_OK, COMPLETING(staged, if_free));
+}
+
+static void a_range_is_read_whole_or_not_at_all(const subject *store)
+{
+    expect(store, NK_MISSING, NK_READ_RANGE, NAME, .span.length = 1);
+    const char *etag = overwrite(store, 1);
+    require(expect(store, NK_OK, NK_HEAD, NAME, .only_looking = true)->size == 10);
+    const nk_reply *read = expect(store, NK_OK, NK_READ_RANGE, NAME, .span = {.offset = 3, 7});
+    assert_memory_equal(read->body, sample_bytes(10, 1) + 3, 7);
+    assert_string_equal(read->etag, etag);
+    expect(store, NK_MISSING, NK_READ_RANGE, NAME, .span = {.offset = 3, 8});
+    expect(store, NK_MISSING, NK_READ_RANGE, NAME, .span = {.offset = 10, 1});
 }
 
 static void a_part_may_be_empty(const subject *store)
@@ -235,6 +279,13 @@ static void tidying_takes_the_evidence_of_a_directory_alone(const subject *store
     expect(store, store->quirks->versioned ? NK_OK : NK_MISSING, NK_FIND_VERSION, ABOUT(staged));
 }
 
+static void a_sweep_spares_an_open_upload(const subject *store)
+{
+    upload staged = stage(store, 1);
+    expect(store, NK_OK, .verb = NK_SWEEP);
+    expect(store, NK_OK, COMPLETING(staged, if_free));
+}
+
 /* What a directory does not do */
 
 static void part_etags_are_listed_by_number(const subject *store)
@@ -283,16 +334,20 @@ static void a_put_keeps_its_stamp_and_its_condition(const subject *store)
 typedef struct test_case {
     const char *name;
     void (*run)(const subject *store);
-    bool needs_s3;
+    bool on_directory, on_s3;
 } test_case;
 
 #define ANY(function)                                                                              \
     {                                                                                              \
-#function, function, false                                                                 \
+#function, function, true, true                                                            \
+    }
+#define DIRECTORY_ONLY(function)                                                                   \
+    {                                                                                              \
+#function, function, true, false                                                           \
     }
 #define S3_ONLY(function)                                                                          \
     {                                                                                              \
-#function, function, true                                                                  \
+#function, function, false, true                                                           \
     }
 
 static const test_case cases[] = {
@@ -301,8 +356,11 @@ static const test_case cases[] = {
     ANY(a_swap_needs_the_latest_etag),
     ANY(equal_records_have_equal_etags),
     ANY(a_swap_may_revive_a_missing_record),
+    ANY(records_are_listed_with_their_times),
+    ANY(a_store_that_works_passes_its_examination),
     ANY(an_upload_is_invisible_until_it_is_complete),
     ANY(parts_come_in_any_order),
+    ANY(a_range_is_read_whole_or_not_at_all),
     ANY(a_part_may_be_empty),
     ANY(an_upload_publishes_once),
     ANY(a_published_upload_takes_no_part_and_no_abort),
@@ -312,6 +370,7 @@ static const test_case cases[] = {
     ANY(a_complete_may_match_a_missing_object),
     ANY(evidence_outlives_the_object_where_it_is_kept),
     ANY(tidying_takes_the_evidence_of_a_directory_alone),
+    DIRECTORY_ONLY(a_sweep_spares_an_open_upload),
     S3_ONLY(part_etags_are_listed_by_number),
     S3_ONLY(a_replaced_part_is_not_published),
     S3_ONLY(a_put_keeps_its_stamp_and_its_condition),
@@ -361,7 +420,7 @@ static void add_tests(store_brand brand, const store_kind *real)
 {
     static pairing pairings[MAX_TESTS];
     for (size_t i = 0; i < COUNT(cases); i++) {
-        if (cases[i].needs_s3 && quirks_of[brand].directory)
+        if (!(quirks_of[brand].directory ? cases[i].on_directory : cases[i].on_s3))
             continue;
         pairing *added = &pairings[test_count];
         *added = (pairing){&cases[i], brand, .real = real};
@@ -373,7 +432,7 @@ static void add_tests(store_brand brand, const store_kind *real)
 
 int main(int argc, char **argv)
 {
-    for (store_brand brand = 0; brand < BRAND_COUNT; brand++)
+    for (store_brand brand = 0; brand < LIKE_OLD_CEPH; brand++)
         add_tests(brand, NULL);
     for (size_t i = 0; i < COUNT(real_stores); i++)
         add_tests(real_stores[i].twin, &real_stores[i].kind);

@@ -1,5 +1,7 @@
 #include "runtime/heap.h"
 
+#include <errno.h>
+#include <jansson.h>
 #include <stdatomic.h>
 #include <stddef.h>
 
@@ -66,4 +68,17 @@ bool watched_set_string(char **field, const char *text)
         return false;
     in_use += (text != NULL) - had_string;
     return true;
+}
+
+static void *allocate_json(size_t size)
+{
+    void *memory = watched_resize(NULL, size);
+    if (!memory)
+        errno = ENOMEM;
+    return memory;
+}
+
+void heap_watch_json(void)
+{
+    json_set_alloc_funcs(allocate_json, watched_free);
 }

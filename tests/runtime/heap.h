@@ -9,3 +9,5 @@ long heap_in_use(void);
 void heap_fail(long successes, long count);
 /* Stops that, and says whether any did fail. */
 bool heap_recover(void);
+/* From now on jansson's blocks are counted and fail too, in the way that malloc's do. */
+void heap_watch_json(void);

@@ -2,7 +2,7 @@ add_library(nk_model OBJECT model.c quirks.c translate.c)
 target_link_libraries(nk_model PRIVATE nk_internal)
 target_include_directories(nk_model PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 
-add_library(nk_world OBJECT caller.c ending.c network.c node.c properties.c story.c world.c)
+add_library(nk_world OBJECT caller.c ending.c network.c node.c operator.c properties.c story.c world.c)
 target_link_libraries(nk_world PRIVATE nk_internal nk_model)
 target_link_options(nk_world INTERFACE
     LINKER:--wrap=nk_system_open,--wrap=nk_system_close,--wrap=nk_store_open
@@ -11,9 +11,27 @@ set(simulation nk_world nk_model nk_sim nk_heap)
 
 add_executable(simulate simulate.c)
 target_link_libraries(simulate PRIVATE nk_internal ${simulation})
-add_test(NAME simulation_seeds COMMAND simulate 1 10000)
 
 foreach(subject IN ITEMS cases sweep)
     nk_test(simulation_${subject} ${subject}_test.c scripted.c)
     target_link_libraries(simulation_${subject} PRIVATE ${simulation})
 endforeach()
+
+nk_test(simulation_disk disk_test.c disk.c disk_call.c)
+target_link_libraries(simulation_disk PRIVATE nk_sim nk_heap nk_test_support)
+foreach(function nk_system_open nk_system_close faccessat fallocate64 fdatasync fdopendir flock
+        fstat64 fstatat64 fstatvfs64 fsync mkdirat openat64 pread64 pwrite64 readdir64 readlinkat
+        renameat renameat2 statx symlinkat unlinkat)
+    target_link_options(simulation_disk PRIVATE LINKER:--wrap=${function})
+endforeach()
+
+# A sanitizer slows these down severalfold, so it gets a sample. They have no threads to race.
+set(stride 1)
+if(CMAKE_C_FLAGS MATCHES "-fsanitize=thread")
+    set(stride 19)
+elseif(CMAKE_C_FLAGS MATCHES "-fsanitize=")
+    set(stride 5)
+endif()
+math(EXPR seeds "10000 / ${stride}")
+add_test(NAME simulation_seeds COMMAND simulate 1 ${seeds})
+set_tests_properties(simulation_sweep simulation_disk PROPERTIES ENVIRONMENT NK_SWEEP_STRIDE=${stride})

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "client/op.h"
 #include "protocol/upload.h"
+#include "simulation/operator.h"
 #include "simulation/properties.h"
 
 #include <errno.h>
@@ -34,7 +35,6 @@ static nk_error *take_receipt(caller *self)
     if (error)
         return error;
     self->outcome = nk_receipt_replayed(receipt) ? "replayed" : "published";
-    TRACE(world_of(self), "c%u is told %s", self->number, self->outcome);
     properties_check_receipt(self, receipt);
     nk_receipt_free(receipt);
     return NULL;
@@ -47,11 +47,17 @@ static nk_error *take_status(caller *self)
     if (error)
         return error;
     self->outcome = nk_state_name(nk_status_state(status));
-    TRACE(world_of(self), "c%u is told %s", self->number, self->outcome);
-    properties_check_status(self, status);
+    properties_check_status(self, &world_of(self)->keys[self->plan.key], status);
     nk_status_free(status);
     return NULL;
 }
+
+static nk_error *(*const takers[])(caller *) = {
+    [UPLOAD] = take_receipt,         [PUT] = take_receipt,
+    [RECONCILE] = take_status,       [FENCE] = take_status,
+    [REAP] = operator_take_tally,    [LIST] = operator_take_tally,
+    [VERIFY] = operator_take_checks, [DOCTOR] = operator_take_checks,
+};
 
 /* Callbacks */
 
@@ -88,9 +94,11 @@ static void on_ready(void *user_data, nk_op *op)
     }
     EXPECT(home, !self->outcome, "callbacks: c%u gets a second result", self->number);
     take_source_back(self);
-    nk_error *error = has_source(&self->plan) ? take_receipt(self) : take_status(self);
+    nk_error *error = takers[self->plan.kind](self);
     if (error)
         take_error(self, error);
+    else
+        TRACE(home, "c%u is told %s", self->number, self->outcome);
 }
 
 /* Every owner reports progress before it can decide. Only the library knows its name. */
@@ -133,7 +141,7 @@ static int64_t read_content(void *context, void *buffer, size_t capacity)
 
 /* Starting */
 
-static nk_source open_source(caller *self)
+nk_source caller_open_source(caller *self)
 {
     if (self->plan.from_reader)
         return nk_reader(read_content, self, 0);
@@ -149,7 +157,7 @@ static nk_error *start_upload(caller *self)
         NK_REQUEST_INIT,
         .key = key_names[plan->key],
         .name = object_names[plan->name],
-        .source = open_source(self),
+        .source = caller_open_source(self),
         .overwrite = plan->condition.overwrite,
         .if_match = plan->condition.if_match,
         .part_size = plan->part_size,
@@ -192,12 +200,20 @@ static nk_error *start_reconcile(caller *self)
     return nk_reconcile_start(self->node->client, key, &options, &self->op);
 }
 
+static nk_error *start_call(caller *self)
+{
+    if (publishes(&self->plan))
+        return start_upload(self);
+    return reconciles(&self->plan) ? start_reconcile(self)
+                                   : operator_start(self, on_ready, on_free);
+}
+
 static void start(void *context)
 {
     caller *self = context;
     if (!self->node->client || self->node->crashed)
         return;
-    nk_error *error = has_source(&self->plan) ? start_upload(self) : start_reconcile(self);
+    nk_error *error = start_call(self);
     self->started = !error;
     if (error)
         take_error(self, error);

@@ -3,11 +3,17 @@
 
 #include "simulation/node.h"
 
+#include <nk/operate.h>
+
 typedef enum call_kind {
     UPLOAD,
     RECONCILE,
     FENCE,
     PUT, /* One to a node, by which the store knows whose object it is. */
+    REAP,
+    LIST,
+    VERIFY,
+    DOCTOR,
 } call_kind;
 
 typedef enum staged_wish {
@@ -32,8 +38,13 @@ typedef struct call_plan {
     nk_duration lease;
     bool from_reader, reader_fails, keep_staging;
     staged_wish staged;
-    unsigned directive_at; /* The progress report, from 1, that is answered with `directive`. */
+    /* The report, from 1, that is answered with `directive`, or the key at which a pass stops. */
+    unsigned directive_at;
     nk_directive directive;
+
+    nk_duration older_than;
+    bool dry_run;
+    bool thorough; /* A full reap, or a deep verify. */
 } call_plan;
 
 typedef struct caller {
@@ -48,18 +59,32 @@ typedef struct caller {
     char owner[NK_ID_SIZE];
     bool started, freed, panicked;
 
-    /* "published", "replayed", the name of a state or an error's reason. NULL until then. */
+    /* For the calls of operator.h. */
+    nk_state states_before[KEY_COUNT];
+    size_t versions_before;
+    unsigned keys_seen; /* A bit for each. */
+    unsigned errors_seen, deeds_seen[NK_DEED_ABORTED + 1];
+    bool stopped_pass;
+
+    /* A word such as "published", the name of a state or an error's reason. NULL until then. */
     const char *outcome;
     bool promised_nothing; /* It was told Unavailable or InvalidRequest. */
 } caller;
 
-static inline bool has_source(const call_plan *plan)
+static inline bool publishes(const call_plan *plan)
 {
     return plan->kind == UPLOAD || plan->kind == PUT;
 }
 
+static inline bool reconciles(const call_plan *plan)
+{
+    return plan->kind == RECONCILE || plan->kind == FENCE;
+}
+
 /* The caller lasts as long as the world. */
 caller *caller_start(node *host, call_plan plan, nk_millis delay);
+/* The source is good until the caller has its result. */
+nk_source caller_open_source(caller *self);
 /* Cancels or releases one of the node's operations. */
 void caller_stop_one(node *host, bool release);
 /* For when nothing is left to happen. */

@@ -54,7 +54,7 @@ static void a_throttled_decide_may_have_been_stored(void **state)
     run.weather = (weather){.latency = 10, .long_delay = 100000, .script = repeat_decide};
     run.sim.now += 1000;
     call_plan plan = three_parts;
-    plan.lease = NK_FOREVER;
+    plan.lease = LONGEST_LEASE;
     plan.from_reader = true;
     node *host =
         node_open(&run, 0, &(nk_client_options){NK_CLIENT_OPTIONS_INIT, .max_attempts = 1});

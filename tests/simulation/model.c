@@ -26,6 +26,7 @@ model *model_new(store_brand brand)
     need_room(self, "tables");
     memset(self, 0, offsetof(model, records));
     self->quirks = &quirks_of[brand];
+    self->page_size = MODEL_PAGE_SIZE;
     return self;
 }
 
@@ -87,7 +88,10 @@ bool model_meets(nk_condition condition, const char *etag)
 
 static bool allows(const model *self, const model_request *request, const char *etag)
 {
+    if (self->quirks->never_matches && request->condition.if_match)
+        return false;
     if (model_meets(request->condition, etag) ||
+        (self->quirks->ignores_conditions_on_complete && request->verb == NK_COMPLETE) ||
         (!etag && self->quirks->ignores_if_match_on_missing))
         return true;
     return self->quirks->ignores_conditions &&
@@ -128,6 +132,26 @@ static model_response swap_record(model *self, const model_request *request)
     record->etag = etag_of(self, request->body, strlen(request->body));
     record->written_at = self->now;
     return (model_response){NK_OK, NK_SETTLED, .etag = record->etag};
+}
+
+/* The cursor is a place in the table. Times are in whole seconds, as on S3. */
+static model_response list_records(model *self, const model_request *request)
+{
+    model_response response = {NK_OK, NK_SETTLED, .listed_at = self->now / 1000 * 1000};
+    size_t count = 0;
+    for (size_t i = request->cursor ? (size_t)(*request->cursor - '0') : 0; i < self->record_count;
+         i++) {
+        const model_record *record = &self->records[i];
+        if (!record->body || !nk_starts_with(record->name, request->name))
+            continue;
+        if (count == self->page_size) {
+            response.next = model_keep(self, (char[]){(char)('0' + i), '\0'});
+            break;
+        }
+        response.listed[count++] = (model_record){record->name + strlen(request->name),
+                                                  .written_at = record->written_at / 1000 * 1000};
+    }
+    return response;
 }
 
 /* Objects */
@@ -174,7 +198,8 @@ static model_version *add_version(model *self, const char *name, const char *eta
 
 void model_put(model *self, const char *name)
 {
-    add_version(self, name, fresh_name(self, 'e'));
+    model_version *version = add_version(self, name, fresh_name(self, 'e'));
+    version->parts[version->part_count++] = (model_part){.bytes = "an outside", .length = 10};
 }
 
 void model_delete(model *self, const char *name)
@@ -186,7 +211,23 @@ static model_response describe(const model_version *version)
 {
     if (!version)
         return answer(NK_MISSING);
-    return (model_response){NK_OK, NK_SETTLED, .etag = version->etag, .version_id = version->id};
+    model_response response = {NK_OK, NK_SETTLED, .etag = version->etag, .version_id = version->id};
+    for (size_t i = 0; i < version->part_count; i++)
+        response.size += version->parts[i].length;
+    return response;
+}
+
+static model_response read_range(model *self, const model_request *request)
+{
+    const model_version *current = model_current(self, request->name);
+    model_response response = describe(current);
+    if (!current || response.size < request->offset + request->part.length)
+        return answer(NK_MISSING);
+    char *content = model_allocate(self, response.size);
+    response.body = content + request->offset;
+    for (size_t i = 0; i < current->part_count; i++)
+        content = mempcpy(content, current->parts[i].bytes, current->parts[i].length);
+    return response;
 }
 
 static model_response head(model *self, const model_request *request)
@@ -210,7 +251,7 @@ static model_response put(model *self, const model_request *request)
     if (!allows_object(self, request))
         return answer(NK_CONDITION_FAILED);
     model_version *version =
-        add_version(self, request->name, etag_of(self, &request->part.digest, NK_SHA256_SIZE));
+        add_version(self, request->name, etag_of(self, request->part.bytes, request->part.length));
     version->stamp = request->stamp;
     version->sender = request->sender;
     version->checksum = request->checksum;
@@ -249,7 +290,7 @@ static model_response send_part(model *self, model_upload *upload, const model_r
     model_part *part = &upload->parts[request->part_number - 1];
     const char *etag = self->quirks->encrypts
                            ? fresh_name(self, 'p')
-                           : etag_of(self, &request->part.digest, sizeof part->digest);
+                           : etag_of(self, request->part.bytes, request->part.length);
     upload->part_replaced |= part->etag && !nk_same(part->etag, etag);
     upload->held |= 1U << (request->part_number - 1);
     *part = request->part;
@@ -331,6 +372,10 @@ static model_response complete(model *self, model_upload *upload, const model_re
     if (upload->state == UPLOAD_ABORTED &&
         !(request->admitted && self->quirks->complete_outruns_abort))
         return answer(NK_MISSING);
+    upload->spoiled |= self->quirks->contention_spoils && !request->condition.overwrite &&
+                       request->met != model_current(self, request->name);
+    if (upload->spoiled)
+        return (model_response){NK_TRANSIENT, NK_SETTLED, .reason = NK_STORE_UNREACHABLE};
     if (!allowed && self->quirks->false_condition_aborts)
         model_destroy(upload);
     if (!allowed)
@@ -350,6 +395,7 @@ void model_admit(model *self, model_request *request)
 {
     const model_upload *upload = model_find_upload(self, request->upload_id);
     request->admitted = upload && upload->state == UPLOAD_OPEN;
+    request->met = model_current(self, request->name);
 }
 
 model_response model_serve(model *self, const model_request *request)
@@ -382,7 +428,13 @@ model_response model_serve(model *self, const model_request *request)
         return put(self, request);
     case NK_PART_ETAGS:
         return list_etags(upload);
-    default:
-        return unsupported;
+    case NK_LIST_RECORDS:
+        return list_records(self, request);
+    case NK_READ_RANGE:
+        return read_range(self, request);
+    case NK_SWEEP:
+    case NK_EXAMINE:
+        return answer(NK_OK);
     }
+    return unsupported;
 }

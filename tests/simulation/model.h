@@ -8,6 +8,7 @@
 enum {
     MODEL_MAX_PARTS = 8,
     MODEL_MAX_RECORDS = 8,
+    MODEL_PAGE_SIZE = 2,
     MODEL_MAX_UPLOADS = 256,
     MODEL_MAX_VERSIONS = 256,
 };
@@ -18,13 +19,24 @@ typedef struct quirks {
     bool directory; /* It never resumes, and keeps the evidence of a commit until NK_TIDY. */
     bool versioned;
     bool ignores_conditions; /* All but If-Match on a PUT. */
+    bool ignores_conditions_on_complete;
     bool ignores_if_match_on_missing;
-    bool encrypts; /* Equal parts get different ETags. */
+    bool never_matches; /* If-Match always fails. */
+    bool encrypts;      /* Equal parts get different ETags. */
     bool complete_outruns_abort;
     bool late_part_revives;
     bool false_condition_aborts;
     bool one_write_a_second;
+    /* A conditional Complete that meets another write to its name is refused, and so is each later
+     * one of that upload. */
+    bool contention_spoils;
 } quirks;
+
+/* Whether the store can keep a ledger. */
+static inline bool is_fit(const quirks *kind)
+{
+    return !kind->ignores_conditions && !kind->never_matches;
+}
 
 typedef enum store_brand {
     LIKE_DIRECTORY,
@@ -35,15 +47,17 @@ typedef enum store_brand {
     LIKE_AWS,
     LIKE_AWS_WITH_KMS,
     LIKE_R2,
+    /* These break the promises of store.h, in ways that nk cannot see before it begins. */
+    LIKE_OLD_CEPH,
+    LIKE_GOOGLE,
     BRAND_COUNT,
 } store_brand;
 
 extern const quirks quirks_of[BRAND_COUNT];
 
-/* Content is known by its digest alone. */
 typedef struct model_part {
-    const char *etag;
-    nk_sha256 digest, checksum; /* SHA-256, and the kind that was asked for. */
+    const char *etag, *bytes;
+    nk_sha256 checksum;
     uint64_t length;
 } model_part;
 
@@ -59,7 +73,7 @@ typedef struct model_upload {
     upload_state state;
     model_part parts[MODEL_MAX_PARTS];
     unsigned held; /* A bit for each part that takes up room. */
-    bool abort_answered, tidied, part_replaced;
+    bool abort_answered, tidied, part_replaced, spoiled;
     bool destroyed; /* It was aborted, and not by nk. */
 } model_upload;
 
@@ -81,7 +95,8 @@ typedef struct model_record {
 
 typedef struct model {
     const quirks *quirks;
-    nk_millis now;
+    nk_millis now; /* Since 1970. */
+    size_t page_size;
     unsigned serial;
     struct model_block *blocks;
     size_t record_count, upload_count, version_count;
@@ -93,15 +108,17 @@ typedef struct model {
 /* A copy of a call, which may outlive it. */
 typedef struct model_request {
     nk_verb verb;
-    const char *name, *upload_id, *operation_id, *body, *attributes, *stamp;
+    const char *name, *upload_id, *operation_id, *body, *attributes, *stamp, *cursor;
     const void *sender;
     nk_checksum checksum;
     nk_condition condition;
     unsigned part_number;
     model_part part;
+    uint64_t offset; /* Of a range, whose length is the part's. */
     const char *part_etags[MODEL_MAX_PARTS];
     size_t part_count;
-    bool admitted; /* Its upload was open when it began to arrive. */
+    bool admitted;            /* Its upload was open when it began to arrive. */
+    const model_version *met; /* The object then, or NULL. */
 } model_request;
 
 typedef struct model_response {
@@ -110,7 +127,10 @@ typedef struct model_response {
     nk_reason reason;
     const char *etag, *version_id, *upload_id, *body, *stamp;
     const char *part_etags[MODEL_MAX_PARTS];
-    nk_millis age, retry_after;
+    model_record listed[MODEL_PAGE_SIZE];
+    const char *next;
+    nk_millis age, retry_after, listed_at;
+    uint64_t size;
     bool ours;
 } model_response;
 

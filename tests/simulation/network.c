@@ -40,12 +40,16 @@ static void trace_flight(const flight *self, const char *event)
         [NK_TIDY] = "tidy",
         [NK_PART_ETAGS] = "list ETags",
         [NK_PUT] = "put",
+        [NK_LIST_RECORDS] = "list records",
+        [NK_READ_RANGE] = "read range",
+        [NK_SWEEP] = "sweep",
+        [NK_EXAMINE] = "examine",
     };
     const model_request *request = &self->request;
     TRACE(world_of(self), "n%u %s %.14s %s%s%.0u: %s", self->sender->number,
-          request->verb < NK_COUNT(verbs) ? verbs[request->verb] : "call", request->name,
-          request->upload_id ? request->upload_id : "", request->part_number ? " #" : "",
-          request->part_number, event);
+          request->verb < NK_COUNT(verbs) ? verbs[request->verb] : "call",
+          request->name ? request->name : "", request->upload_id ? request->upload_id : "",
+          request->part_number ? " #" : "", request->part_number, event);
 }
 
 /* The store's side */
@@ -139,6 +143,8 @@ static bool writes(nk_verb verb)
 static network_fault choose_fault(const flight *self)
 {
     world *home = world_of(self);
+    EXPECT(home, !self->sender->only_looks || !writes(self->request.verb),
+           "n%u was only to look, and writes", self->sender->number);
     if (self->sender->read_only && writes(self->request.verb))
         return DENY;
     if (self->sender->dark_until > home->sim.now)
@@ -246,6 +252,11 @@ static nk_error *describe(const nk_store *store, const nk_object_options *option
     return nk_set_string(attributes, options->content_type) ? NULL : nk_no_memory();
 }
 
+static const char *remedy(const nk_error *error)
+{
+    return "wait for better weather";
+}
+
 static void close_store(nk_store *store)
 {
 }
@@ -256,8 +267,10 @@ nk_store network_store(const quirks *kind)
         .call = call_store,
         .check_name = accept_name,
         .describe = kind->directory ? NULL : describe,
+        .remedy = remedy,
         .close = close_store,
         .label = "the simulated store",
+        .probe_name = PROBE_NAME,
         .min_part_size = 1,
         .max_part_size = 1024,
         .local = kind->directory,

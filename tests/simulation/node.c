@@ -6,6 +6,7 @@
 #include "simulation/caller.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     /* Far more than any run takes that ends. */
@@ -134,6 +135,8 @@ static void close_within(node *self, nk_duration deadline)
     if (!self->client)
         return;
     atomic_store(&self->client->closing, true);
+    nk_op_release(self->client->reaper);
+    self->client->reaper = NULL;
     nk_loop_drain(&self->loop, deadline);
     node_wake(self);
 }
@@ -145,6 +148,7 @@ void node_close(node *self)
 
 static void jump_clocks(node *self, nk_millis length)
 {
+    self->world->clocks_jumped = true;
     self->clock_skew += length;
     self->wall_skew += (nk_millis)roll(self->world, 2000000000) - 1000000000;
     if (chance(self->world, 30))
@@ -231,18 +235,23 @@ void name_process(char name[NK_PROCESS_NAME_SIZE])
     snprintf(name, NK_PROCESS_NAME_SIZE, "%u:%u", opening->number, opening->host);
 }
 
+const node *node_named(const world *home, const char *process)
+{
+    const nk_link *link = &home->nodes;
+    for (unsigned long number = strtoul(process, NULL, 10); number > 0; number--)
+        link = link->next;
+    return NK_CONTAINER(link, node, link);
+}
+
 bool is_dead(const char *name, const char *own_name)
 {
-    char *host;
-    char *own_host;
-    unsigned long number = strtoul(name, &host, 10);
-    strtoul(own_name, &own_host, 10);
-    NK_EACH (link, &opening->world->nodes) {
-        const node *other = NK_CONTAINER(link, node, link);
-        if (other->number == number)
-            return other->crashed && nk_same(host, own_host);
-    }
-    return false;
+    return node_named(opening->world, name)->crashed &&
+           nk_same(strchr(name, ':'), strchr(own_name, ':'));
+}
+
+static void hear_event(void *context, const nk_event *event)
+{
+    ((node *)context)->requests_logged += event->type == NK_EVENT_REQUEST;
 }
 
 static void hear_error(void *context, const nk_error *error)
@@ -266,13 +275,27 @@ node *node_open(world *home, unsigned host, const nk_client_options *options)
     nk_list_append(&home->nodes, &self->link);
     nk_client_options hooked = options ? *options : (nk_client_options){NK_CLIENT_OPTIONS_INIT};
     hooked.on_error = hear_error;
+    hooked.on_log = hear_event;
     hooked.context = self;
     opening = self;
     nk_error_free(nk_client_open(&self->client, "simulated", &hooked));
     return self;
 }
 
+static void check_metrics_at_rest(const node *self)
+{
+    nk_metrics metrics = {NK_METRICS_INIT};
+    nk_client_metrics(self->client, &metrics);
+    EXPECT(self->world,
+           !metrics.incomplete_operations && !metrics.parked_cleanups && !metrics.staging_age_ms,
+           "metrics: n%u is at rest, and its gauges say otherwise", self->number);
+    EXPECT(self->world, metrics.requests == self->requests_logged,
+           "metrics: n%u counts other requests than it logs", self->number);
+}
+
 void node_free(node *self)
 {
+    if (self->client)
+        check_metrics_at_rest(self);
     nk_error_free(nk_client_close(self->client));
 }

@@ -35,16 +35,21 @@ typedef struct node {
     mishap mishaps[MAX_MISHAPS];
     unsigned host; /* Processes on one host can tell that another has died. */
     bool read_only;
+    bool only_looks;    /* None of its calls has any business writing. */
+    nk_millis patience; /* How long it has to leave a dead upload alone. */
 
     unsigned long steps;
     nk_timer turn;
     nk_millis clock_skew, wall_skew, paused_until, dark_until;
     bool crashed;
     bool complained; /* Of a cleanup that failed. */
+    uint64_t requests_logged;
 } node;
 
 /* `options` may be NULL. The node lasts as long as the world. */
 node *node_open(world *home, unsigned host, const nk_client_options *options);
+/* The node whose process a record names. */
+const node *node_named(const world *home, const char *process);
 /* Lets it run, after something outside has given it work. */
 void node_wake(node *self);
 void node_suffer(node *self, mishap_kind kind);

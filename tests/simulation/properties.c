@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 
-#include <openssl/sha.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* Reading records, with none of nk's code. Their strings need no escapes here. */
@@ -27,14 +27,34 @@ static nk_state read_state(const char *body)
     return body ? NK_INCOMPLETE : NK_ABSENT;
 }
 
-static void read_record(world *self, key_facts *key, const char *body)
+/* For a write that takes a staging upload from its owner. While the clocks are sound, nobody does
+ * that before the lease has ended or the owner has died. */
+static void check_polite(world *self, const key_facts *key, const node *writer)
+{
+    char process[NK_ID_SIZE];
+    char lease[NK_ID_SIZE];
+    read_field(key->body, "\"process\":\"", process);
+    read_field(key->body, "\"lease_ms\":", lease);
+    const node *owner = node_named(self, process);
+    nk_millis dead_for =
+        self->store->now - key->written_at - (owner->crashed ? 0 : strtoll(lease, NULL, 10));
+    EXPECT(self, writer == owner || self->clocks_jumped || dead_for >= writer->patience,
+           "lease: n%u takes the upload of n%u too early", writer->number, owner->number);
+}
+
+static void read_record(world *self, key_facts *key, const char *body, const node *writer)
 {
     char id[NK_ID_SIZE];
     char owner[NK_ID_SIZE];
     read_field(body, "\"upload_id\":\"", id);
     read_field(body, "\"owner\":\"", owner);
+    nk_state state = read_state(body);
+    if (key->state == NK_INCOMPLETE &&
+        (state == NK_ABORTED || !nk_same(owner, facts_of(self, key->upload)->owner)))
+        check_polite(self, key, writer);
     key->body = body;
-    key->state = read_state(body);
+    key->state = state;
+    key->written_at = self->store->now;
     key->upload = model_find_upload(self->store, id);
     TRACE(self, "    %s is %s %s %.4s", key_names[key - self->keys], nk_state_name(key->state), id,
           owner);
@@ -46,7 +66,7 @@ static void read_record(world *self, key_facts *key, const char *body)
     memcpy(facts->owner, owner, sizeof owner);
 }
 
-static void read_ledger(world *self)
+static void read_ledger(world *self, const node *writer)
 {
     const char *bodies[KEY_COUNT] = {0};
     for (size_t i = 0; i < self->store->record_count; i++) {
@@ -58,7 +78,7 @@ static void read_ledger(world *self)
     }
     for (size_t k = 0; k < KEY_COUNT; k++)
         if (bodies[k] != self->keys[k].body)
-            read_record(self, &self->keys[k], bodies[k]);
+            read_record(self, &self->keys[k], bodies[k], writer);
 }
 
 const model_version *publication_of(world *self, const key_facts *key)
@@ -83,20 +103,15 @@ const caller *owner_of(world *self, const model_upload *upload)
 
 /* What holds at every instant */
 
-static bool has_content(const model_version *version, const char *content)
+bool has_content(const model_version *version, const char *content)
 {
-    size_t left = strlen(content);
     for (size_t i = 0; i < version->part_count; i++) {
         const model_part *part = &version->parts[i];
-        nk_sha256 digest;
-        if (part->length > left ||
-            !SHA256((const unsigned char *)content, part->length, digest.bytes) ||
-            memcmp(&digest, &part->digest, sizeof digest) != 0)
+        if (part->length > strlen(content) || memcmp(part->bytes, content, part->length) != 0)
             return false;
         content += part->length;
-        left -= part->length;
     }
-    return left == 0;
+    return !*content;
 }
 
 static bool is_what_was_asked(const model_version *version, const call_plan *plan)
@@ -118,6 +133,13 @@ static void check_publication(world *self, const model_version *version)
            owner->outcome);
     EXPECT(self, key->state != NK_CLOSED && !key->said_closed,
            "P4: %s is closed, and has published", name);
+    const quirks *store = self->store->quirks;
+    const model_version *replaced = model_replaced_by(self->store, version);
+    EXPECT(self,
+           model_meets(owner->plan.condition, replaced ? replaced->etag : NULL) ||
+               store->ignores_conditions_on_complete ||
+               (!replaced && store->ignores_if_match_on_missing),
+           "c%u has published against its condition", owner->number);
 }
 
 static const caller *putter_of(world *self, const model_version *version)
@@ -147,7 +169,9 @@ static void check_put(world *self, const model_version *version)
 static void check_reachable(world *self, const model_upload *upload)
 {
     const key_facts *key = facts_of(self, upload)->key;
-    EXPECT(self, !upload->held || upload->abort_answered || (key && key->upload == upload),
+    EXPECT(self,
+           !upload->held || is_probe(upload) || upload->abort_answered ||
+               (key && key->upload == upload),
            "P5: no record names %s, which has parts", upload->id);
 }
 
@@ -177,7 +201,7 @@ void properties_note_served(world *self, const model_request *request, bool is_e
     if (request->verb == NK_SEND_PART && upload && upload->abort_answered)
         facts_of(self, upload)->part_came_unseen |= is_echo || facts_of(self, upload)->abort_heard;
     if (request->verb == NK_SWAP)
-        read_ledger(self);
+        read_ledger(self, request->sender);
     check_always(self);
 }
 
@@ -242,12 +266,13 @@ static const model_version *put_described_by(const caller *told, const nk_receip
 }
 
 /* Returns the version that the receipt is true of. */
-static const model_version *check_true(const caller *told, const nk_receipt *receipt)
+static const model_version *check_true(const caller *told, const key_facts *key,
+                                       const nk_receipt *receipt)
 {
     world *self = told->node->world;
-    const model_version *version = told->plan.kind == PUT ? put_described_by(told, receipt)
-                                                          : publication_of(self, key_of(told));
-    bool is_true = version && nk_same(nk_receipt_key(receipt), key_names[told->plan.key]) &&
+    const model_version *version =
+        told->plan.kind == PUT ? put_described_by(told, receipt) : publication_of(self, key);
+    bool is_true = version && nk_same(nk_receipt_key(receipt), key_names[key - self->keys]) &&
                    describes(receipt, version);
     EXPECT(self, is_true, "P2: the receipt of c%u is not of what its key published", told->number);
     return is_true ? version : NULL;
@@ -256,7 +281,7 @@ static const model_version *check_true(const caller *told, const nk_receipt *rec
 void properties_check_receipt(caller *told, const nk_receipt *receipt)
 {
     world *self = told->node->world;
-    const model_version *version = check_true(told, receipt);
+    const model_version *version = check_true(told, key_of(told), receipt);
     if (!version)
         return;
     EXPECT(self, is_what_was_asked(version, &told->plan), "P2: c%u has a receipt for other content",
@@ -271,22 +296,22 @@ void properties_check_receipt(caller *told, const nk_receipt *receipt)
            "P2: c%u has published with another's options", told->number);
 }
 
-static void check_closed(caller *told)
+static void check_closed(caller *told, key_facts *key)
 {
     world *self = told->node->world;
-    key_of(told)->said_closed = true;
-    EXPECT(self, key_of(told)->state == NK_CLOSED, "P4: c%u is told that an open key is closed",
+    key->said_closed = true;
+    EXPECT(self, key->state == NK_CLOSED, "P4: c%u is told that an open key is closed",
            told->number);
     check_always(self);
 }
 
-void properties_check_status(caller *told, const nk_status *status)
+void properties_check_status(caller *told, key_facts *key, const nk_status *status)
 {
     nk_state state = nk_status_state(status);
     if (state == NK_COMMITTED)
-        check_true(told, nk_status_receipt(status));
+        check_true(told, key, nk_status_receipt(status));
     else if (state == NK_CLOSED)
-        check_closed(told);
+        check_closed(told, key);
     else
         EXPECT(told->node->world, told->plan.kind != FENCE || state == NK_COMMITTING,
                "P4: the fence of c%u leaves its key %s", told->number, told->outcome);
@@ -302,27 +327,33 @@ static bool evidence_is_destroyed(world *self, const key_facts *key)
            version != model_current(self->store, version->name);
 }
 
+void properties_check_blame(caller *told, const key_facts *key, const nk_error *error)
+{
+    world *self = told->node->world;
+    EXPECT(self, !nk_error_is(error, NK_LEDGER_DAMAGED), "P6: c%u calls a sound ledger damaged",
+           told->number);
+    EXPECT(self, !nk_error_is(error, NK_STORE_UNSUPPORTED) || !is_fit(self->store->quirks),
+           "P6: c%u calls a sound store unsupported", told->number);
+    EXPECT(self, !nk_error_is(error, NK_INDETERMINATE) || (key && evidence_is_destroyed(self, key)),
+           "P6: c%u is told indeterminate, and no outsider is to blame", told->number);
+}
+
 void properties_check_error(caller *told, const nk_error *error)
 {
     world *self = told->node->world;
     told->promised_nothing = nk_error_kind(error) != NK_OUTCOME_UNKNOWN;
     check_always(self);
-    EXPECT(self, has_source(&told->plan) || nk_error_kind(error) != NK_UNAVAILABLE,
+    EXPECT(self, !reconciles(&told->plan) || nk_error_kind(error) != NK_UNAVAILABLE,
            "P3: the reconcile of c%u says that nothing is published", told->number);
-    EXPECT(self, !nk_error_is(error, NK_LEDGER_DAMAGED), "P6: c%u calls a sound ledger damaged",
-           told->number);
+    properties_check_blame(told, key_of(told), error);
     EXPECT(self,
-           !nk_error_is(error, NK_STORE_UNSUPPORTED) || self->store->quirks->ignores_conditions,
-           "P6: c%u calls a sound store unsupported", told->number);
-    EXPECT(self, !nk_error_is(error, NK_INDETERMINATE) || evidence_is_destroyed(self, key_of(told)),
-           "P6: c%u is told indeterminate, and no outsider is to blame", told->number);
-    EXPECT(self,
-           !told->promised_nothing || nk_error_source_consumed(error) == (told->bytes_read > 0),
+           !publishes(&told->plan) || !told->promised_nothing ||
+               nk_error_source_consumed(error) == (told->bytes_read > 0),
            "P3: c%u is misled about what is left of its stream", told->number);
     if (nk_error_is(error, NK_KEY_CLOSED))
-        check_closed(told);
+        check_closed(told, key_of(told));
     if (nk_error_is(error, NK_KEY_REUSED) && nk_error_receipt(error)) {
-        const model_version *version = check_true(told, nk_error_receipt(error));
+        const model_version *version = check_true(told, key_of(told), nk_error_receipt(error));
         EXPECT(self, !version || !is_what_was_asked(version, &told->plan),
                "P2: c%u is told key_reused for the same content", told->number);
     }

@@ -9,9 +9,12 @@ void properties_note_heard(world *self, const model_request *request,
                            const model_response *response);
 
 void properties_check_receipt(caller *told, const nk_receipt *receipt);
-void properties_check_status(caller *told, const nk_status *status);
+void properties_check_status(caller *told, key_facts *key, const nk_status *status);
 void properties_check_error(caller *told, const nk_error *error);
+/* For an error about one key, or about none if that is NULL: whether it blames the right party. */
+void properties_check_blame(caller *told, const key_facts *key, const nk_error *error);
 
+bool has_content(const model_version *version, const char *content);
 /* NULL if the key has published nothing. */
 const model_version *publication_of(world *self, const key_facts *key);
 /* The caller whom the record last named as the upload's owner, or NULL. */

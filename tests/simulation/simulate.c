@@ -37,9 +37,16 @@ static struct {
     {.name = "absent"},
     {.name = "incomplete"},
     {.name = "aborted"},
-
     {.name = "committed"},
     {.name = "closed"},
+    {.name = "listed"},
+    {.name = "reaped"},
+    {.name = "skipped some"},
+    {.name = "reap finished"},
+    {.name = "reap gave up"},
+    {.name = "reap aborted"},
+    {.name = "passed"},
+    {.name = "failed"},
 };
 
 static void count_outcome(const char *name)
@@ -50,8 +57,14 @@ static void count_outcome(const char *name)
 
 static void count_outcomes(const world *played)
 {
-    NK_EACH (link, &played->callers)
-        count_outcome(NK_CONTAINER(link, caller, link)->outcome);
+    static const char *const deeds[] = {NULL, "reap finished", "reap gave up", "reap aborted"};
+    NK_EACH (link, &played->callers) {
+        const caller *each = NK_CONTAINER(link, caller, link);
+        count_outcome(each->outcome);
+        for (size_t deed = NK_DEED_FINISHED; deed < NK_COUNT(deeds); deed++)
+            if (each->deeds_seen[deed] && !each->plan.dry_run)
+                count_outcome(deeds[deed]);
+    }
     for (size_t i = 0; i < played->store->upload_count; i++)
         if (played->uploads[i].adopted)
             count_outcome("resumed");

@@ -24,8 +24,10 @@ static uint64_t scramble(uint64_t seed)
 static store_brand brand_for(uint64_t seed)
 {
     store_brand brand = (store_brand)(seed % BRAND_COUNT);
-    /* Little can happen on a store that is refused. */
-    return brand == LIKE_OLD_MINIO && seed / BRAND_COUNT % 8 != 0 ? LIKE_AWS_WITH_KMS : brand;
+    /* Little can happen on a store that is unfit. */
+    if (is_fit(&quirks_of[brand]) || seed / BRAND_COUNT % 8 == 0)
+        return brand;
+    return brand == LIKE_OLD_MINIO ? LIKE_AWS_WITH_KMS : LIKE_SEAWEEDFS;
 }
 
 /* One draw to a statement, here and below: the order within an initialiser is the compiler's. */
@@ -109,9 +111,8 @@ static call_plan draw_plan(world *self, const call_plan *usual, bool uploads)
     return plan;
 }
 
-static node *draw_node(world *self, unsigned mishap_percent)
+static node *draw_node_with(world *self, unsigned mishap_percent, nk_client_options options)
 {
-    nk_client_options options = {NK_CLIENT_OPTIONS_INIT};
     options.max_attempts = PICK(self, 0, 0, 1, 2, 3);
     options.max_uploads = PICK(self, 0, 0, 0, 1);
     options.stream_memory = PICK(self, 0, 4);
@@ -126,6 +127,19 @@ static node *draw_node(world *self, unsigned mishap_percent)
                                                                 : roll(self, MISHAP_KINDS));
     }
     return drawn;
+}
+
+static node *draw_node(world *self, unsigned mishap_percent)
+{
+    return draw_node_with(self, mishap_percent, (nk_client_options){NK_CLIENT_OPTIONS_INIT});
+}
+
+/* For calls that take fewer steps than an upload. */
+static node *hasten_mishaps(node *host)
+{
+    for (size_t i = 0; i < MAX_MISHAPS; i++)
+        host->mishaps[i].step /= 3;
+    return host;
 }
 
 /* Owners that fall silent with some parts checkpointed and others on their way. Chance alone
@@ -157,12 +171,26 @@ static void cast_successors(world *self, call_plan usual)
     }
 }
 
+/* A lone owner that gives up while parts are on their way, which may land during its Abort. */
+static network_fault straddle_abort(world *self, const model_request *request)
+{
+    if (request->verb == NK_SEND_PART && chance(self, 60))
+        return (network_fault)PICK(self, DELAY_SERVICE, FINISH_LATE, FINISH_LATE);
+    return request->verb == NK_ABORT && chance(self, 70) ? DELAY_REPLY : DELIVER;
+}
+
+static void cast_quitter(world *self, call_plan usual)
+{
+    self->weather.script = straddle_abort;
+    node *host = draw_node(self, 0);
+    host->mishaps[0] = (mishap){30 + roll(self, STEPS_OF_AN_UPLOAD / 2), CANCEL};
+    caller_start(host, draw_plan(self, &usual, true), 0);
+}
+
 static void cast_putters(world *self, call_plan usual)
 {
     for (unsigned left = 1 + roll(self, 3); left > 0; left--) {
-        node *host = draw_node(self, 70);
-        for (size_t i = 0; i < MAX_MISHAPS; i++)
-            host->mishaps[i].step /= 3;
+        node *host = hasten_mishaps(draw_node(self, 70));
         call_plan plan = draw_plan(self, &usual, true);
         plan.kind = PUT;
         plan.from_reader = false;
@@ -186,10 +214,42 @@ static void cast_rivals(world *self, call_plan usual)
     }
 }
 
+static void close_node(void *host)
+{
+    node_close(host);
+}
+
+static void cast_background_reaper(world *self)
+{
+    nk_client_options options = {NK_CLIENT_OPTIONS_INIT, .reap_older_than = 1};
+    options.reap_interval = self->weather.long_delay;
+    node *host = draw_node_with(self, 20, options);
+    host->patience = options.reap_older_than;
+    sim_after(&self->sim, roll(self, 5 * (uint64_t)options.reap_interval), close_node, host);
+}
+
+/* One that comes late finds records that are old enough for a bookmark to vouch for. */
+static void cast_operator(world *self, call_plan usual)
+{
+    static const nk_millis late = 10 * 60 * 1000;
+    call_plan plan = draw_plan(self, &usual, true);
+    plan.kind = (call_kind)PICK(self, REAP, REAP, REAP, REAP, REAP, LIST, VERIFY, VERIFY, DOCTOR);
+    plan.older_than = PICK(self, 1, 1, 1, 500, 0);
+    plan.dry_run = plan.kind == REAP && chance(self, 10);
+    plan.thorough = chance(self, plan.kind == REAP ? 20 : 70);
+    node *host = hasten_mishaps(draw_node(self, 20));
+    host->only_looks = plan.dry_run || plan.kind == LIST || plan.kind == VERIFY;
+    host->patience = plan.older_than ? plan.older_than : LONGEST_LEASE;
+    nk_millis start = roll(self, 40 * (uint64_t)self->weather.latency);
+    start += chance(self, 25) ? late : roll(self, 3 * (uint64_t)self->weather.long_delay);
+    caller_start(host, plan, start);
+}
+
 void story_play(world *self, uint64_t seed, FILE *trace)
 {
     world_begin(self, scramble(seed), brand_for(seed), trace);
     draw_weather(self);
+    self->store->page_size = 1 + roll(self, MODEL_PAGE_SIZE);
     if (chance(self, 25))
         model_put(self->store, object_names[0]);
     call_plan usual = draw_request(self, NULL);
@@ -197,11 +257,17 @@ void story_play(world *self, uint64_t seed, FILE *trace)
         cast_successors(self, usual);
     else if (!self->store->quirks->directory && chance(self, 10))
         cast_putters(self, usual);
+    else if (chance(self, 8))
+        cast_quitter(self, usual);
     else
         cast_rivals(self, usual);
+    for (unsigned left = PICK(self, 0, 0, 0, 1, 1, 2); left > 0; left--)
+        cast_operator(self, usual);
+    if (chance(self, 8))
+        cast_background_reaper(self);
     world_run(self);
 
-    if (self->caller_count == 1 && !self->memory_ran_out)
+    if (self->caller_count == 1 && self->node_count == 1 && !self->memory_ran_out)
         check_left_nothing(NK_CONTAINER(self->callers.next, caller, link));
     check_recovery(self);
 }

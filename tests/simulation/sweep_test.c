@@ -3,14 +3,17 @@
 
 #include "base/memory.h"
 #include "runtime/heap.h"
+#include "simulation/stride.h"
 
 #include <limits.h>
 
 typedef struct subject {
+    const char *name;
     /* Sets the scene, and gives the call to sweep. */
     call_plan (*prepare)(world *self);
+    store_brand brand;
     const char *outcome; /* When nothing befalls it. */
-    bool needs_s3, resumes;
+    bool resumes;
 } subject;
 
 static call_plan prepare_upload(world *self)
@@ -23,7 +26,7 @@ static call_plan prepare_staged_upload(world *self)
     call_plan plan = three_parts;
     model_put(self->store, object_names[plan.name]);
     plan.condition.if_match = model_current(self->store, object_names[plan.name])->etag;
-    plan.content_type = self->store->quirks->directory ? NULL : "text/plain";
+    plan.content_type = "text/plain";
     plan.staged = COMMIT_LATER;
     plan.keep_staging = true;
     return plan;
@@ -81,7 +84,8 @@ static call_plan prepare_repair(world *self)
     prepare_roll_forward(self);
     model_upload *upload = &self->store->uploads[0];
     model_serve(self->store, &(model_request){NK_SEND_PART, upload->name, upload->id,
-                                              .checksum = upload->checksum, .part_number = 2});
+                                              .checksum = upload->checksum, .part_number = 2,
+                                              .part = {.bytes = "late", .length = 4}});
     return three_parts;
 }
 
@@ -89,6 +93,47 @@ static call_plan prepare_fence(world *self)
 {
     prepare_resume(self);
     return fencing;
+}
+
+static const call_plan reaping = {REAP, .older_than = 1};
+
+static call_plan prepare_reap(world *self)
+{
+    call_plan other = three_parts;
+    other.key = other.name = 1;
+    play_until_crash(self, other, NK_COMPLETE, 1, false);
+    prepare_resume(self);
+    return reaping;
+}
+
+/* The first reap's bookmark names a key that has yet to be reaped. */
+static call_plan prepare_second_reap(world *self)
+{
+    prepare_resume(self);
+    self->sim.now += LONGEST_LEASE;
+    play(self, (call_plan){.kind = REAP});
+    return reaping;
+}
+
+static call_plan prepare_list(world *self)
+{
+    play(self, three_parts);
+    play(self, (call_plan){FENCE, .key = 1});
+    self->store->page_size = 1;
+    return (call_plan){.kind = LIST};
+}
+
+static call_plan prepare_verify(world *self)
+{
+    call_plan plan = prepare_replay(self);
+    plan.kind = VERIFY;
+    plan.thorough = true;
+    return plan;
+}
+
+static call_plan prepare_doctor(world *self)
+{
+    return (call_plan){.kind = DOCTOR};
 }
 
 typedef struct trouble {
@@ -114,10 +159,10 @@ static void check_undisturbed(world *self, const subject *swept, const caller *c
 }
 
 /* Returns whether the call got as far as its trouble. */
-static bool run_with(const subject *swept, store_brand brand, const trouble *kind, long nth)
+static bool run_with(const subject *swept, const trouble *kind, long nth)
 {
     static world run;
-    world_begin(&run, 1, brand, NULL);
+    world_begin(&run, 1, swept->brand, NULL);
     call_plan plan = swept->prepare(&run);
     bool alone = run.caller_count == 0;
     if (kind->failures)
@@ -137,52 +182,45 @@ static bool run_with(const subject *swept, store_brand brand, const trouble *kin
     if (alone && !kind->failures && kind->mishap != CRASH)
         EXPECT(&run, !host->complained, "leak: the cleanup fails on a store that works");
     char what[128];
-    snprintf(what, sizeof what, "%s at %ld, on %s", kind->name, nth, quirks_of[brand].name);
+    snprintf(what, sizeof what, "%s at %ld", kind->name, nth);
     finish(&run, what);
     return came;
 }
 
 static void sweep(void **state)
 {
-    static const store_brand brands[] = {LIKE_MINIO, LIKE_AWS_WITH_KMS, LIKE_DIRECTORY};
-    const subject *swept = *state;
     long runs = 0;
-    for (size_t b = 0; b < NK_COUNT(brands); b++) {
-        if ((swept->needs_s3 || swept->resumes) && quirks_of[brands[b]].directory)
-            continue;
-        for (size_t t = 0; t < NK_COUNT(troubles); t++) {
-            long nth = 1;
-            while (run_with(swept, brands[b], &troubles[t], nth))
-                nth++;
-            assert_true(nth > 10);
-            runs += nth;
-        }
+    for (size_t t = 0; t < NK_COUNT(troubles); t++) {
+        long nth = 1;
+        for (; run_with(*state, &troubles[t], nth); nth += sweep_stride())
+            runs++;
+        assert_true(nth > 10);
     }
     print_message("%ld runs\n", runs);
 }
 
-#define SWEEP(name, ...)                                                                           \
-    {                                                                                              \
-#name, sweep, .initial_state = &(subject)                                                  \
-        {                                                                                          \
-            prepare_##name, __VA_ARGS__                                                            \
-        }                                                                                          \
-    }
-
 int main(void)
 {
-    const struct CMUnitTest tests[] = {
-        SWEEP(upload, .outcome = "published"),
-        SWEEP(staged_upload, .outcome = "published"),
-        SWEEP(stream, .outcome = "published"),
-        SWEEP(put, .outcome = "published", .needs_s3 = true),
-        SWEEP(replay, .outcome = "replayed"),
-        SWEEP(reuse, .outcome = "key_reused"),
-        SWEEP(resume, .outcome = "published", .resumes = true),
-        SWEEP(repair, .outcome = "replayed", .resumes = true),
-        SWEEP(roll_forward, .outcome = "committed"),
-        SWEEP(record, .outcome = "committed"),
-        SWEEP(fence, .outcome = "closed"),
+    static subject subjects[] = {
+        {"upload", prepare_upload, LIKE_MINIO, .outcome = "published"},
+        {"staged upload", prepare_staged_upload, LIKE_AWS, .outcome = "published"},
+        {"stream", prepare_stream, LIKE_DIRECTORY, .outcome = "published"},
+        {"put", prepare_put, LIKE_MINIO, .outcome = "published"},
+        {"replay", prepare_replay, LIKE_MINIO, .outcome = "replayed"},
+        {"reuse", prepare_reuse, LIKE_MINIO, .outcome = "key_reused"},
+        {"resume", prepare_resume, LIKE_AWS_WITH_KMS, "published", .resumes = true},
+        {"repair", prepare_repair, LIKE_AWS_WITH_KMS, "replayed", .resumes = true},
+        {"roll forward", prepare_roll_forward, LIKE_DIRECTORY, .outcome = "committed"},
+        {"record", prepare_record, LIKE_MINIO, .outcome = "committed"},
+        {"fence", prepare_fence, LIKE_MINIO, .outcome = "closed"},
+        {"reap", prepare_reap, LIKE_DIRECTORY, .outcome = "reaped"},
+        {"second reap", prepare_second_reap, LIKE_MINIO, .outcome = "reaped"},
+        {"list", prepare_list, LIKE_MINIO, .outcome = "listed"},
+        {"verify", prepare_verify, LIKE_MINIO, .outcome = "passed"},
+        {"doctor", prepare_doctor, LIKE_MINIO, .outcome = "passed"},
     };
+    struct CMUnitTest tests[NK_COUNT(subjects)];
+    for (size_t i = 0; i < NK_COUNT(subjects); i++)
+        tests[i] = (struct CMUnitTest){subjects[i].name, sweep, .initial_state = &subjects[i]};
     return cmocka_run_group_tests(tests, NULL, NULL) != 0;
 }

@@ -2,15 +2,15 @@
 
 #include "base/memory.h"
 
-static nk_error *hash_span(nk_span span, model_part *part)
+#include <string.h>
+
+static nk_error *copy_span(model *self, nk_span span, model_part *part)
 {
     static const atomic_bool never;
-    nk_error *error = nk_span_hash(span, &never, NULL, NULL, &part->checksum);
-    part->digest = part->checksum;
-    if (error || span.checksum != NK_CHECKSUM_CRC32C)
-        return error;
-    span.checksum = NK_CHECKSUM_SHA256;
-    return nk_span_hash(span, &never, NULL, NULL, &part->digest);
+    char *bytes = model_allocate(self, span.length);
+    part->bytes = bytes;
+    nk_error *error = nk_bytes_read(span.bytes, span.offset, bytes, span.length);
+    return error ? error : nk_span_hash(span, &never, NULL, NULL, &part->checksum);
 }
 
 nk_error *model_request_from(model *self, const nk_call *call, model_request *request)
@@ -26,6 +26,8 @@ nk_error *model_request_from(model *self, const nk_call *call, model_request *re
         .attributes = model_keep(self, call->attributes),
         .condition = {call->condition.overwrite, model_keep(self, call->condition.if_match)},
         .stamp = model_keep(self, call->stamp),
+        .cursor = model_keep(self, call->cursor),
+        .offset = call->span.offset,
         .checksum = call->checksum ? call->checksum : NK_CHECKSUM_SHA256,
         .part_number = call->part_number,
         .part.length = call->span.length,
@@ -33,7 +35,7 @@ nk_error *model_request_from(model *self, const nk_call *call, model_request *re
     };
     for (size_t i = 0; call->parts && i < call->part_count; i++)
         request->part_etags[i] = model_keep(self, call->parts[i].etag);
-    return call->span.bytes ? hash_span(call->span, &request->part) : NULL;
+    return call->span.bytes ? copy_span(self, call->span, &request->part) : NULL;
 }
 
 static bool copy_part_etags(nk_reply *reply, const model_response *response, size_t count)
@@ -46,6 +48,23 @@ static bool copy_part_etags(nk_reply *reply, const model_response *response, siz
     return copied;
 }
 
+static bool copy_page(nk_page *page, const model_response *response)
+{
+    page->listed_at = response->listed_at;
+    bool copied = nk_set_string(&page->next, response->next);
+    for (size_t i = 0; copied && i < MODEL_PAGE_SIZE && response->listed[i].name; i++)
+        copied = nk_page_add(page, response->listed[i].name, response->listed[i].written_at);
+    return copied;
+}
+
+static bool copy_body(nk_call *call, const char *body)
+{
+    if (call->verb != NK_READ_RANGE || !body)
+        return nk_set_string(&call->reply.body, body);
+    call->reply.body = nk_alloc(call->span.length);
+    return call->reply.body && memcpy(call->reply.body, body, call->span.length);
+}
+
 nk_error *model_reply_to(nk_call *call, const model_request *request,
                          const model_response *response)
 {
@@ -54,7 +73,7 @@ nk_error *model_reply_to(nk_call *call, const model_request *request,
     if (!nk_set_string(&reply->etag, response->etag) ||
         !nk_set_string(&reply->version_id, response->version_id) ||
         !nk_set_string(&reply->upload_id, response->upload_id) ||
-        !nk_set_string(&reply->body, response->body) ||
+        !copy_body(call, response->body) || !copy_page(&reply->page, response) ||
         !nk_set_string(&reply->stamp, response->stamp) ||
         (lists && !copy_part_etags(reply, response, call->part_count)))
         return nk_no_memory();
@@ -63,6 +82,7 @@ nk_error *model_reply_to(nk_call *call, const model_request *request,
     reply->digest = request->part.checksum;
     reply->age = response->age;
     reply->retry_after = response->retry_after;
+    reply->size = response->size;
     reply->ours = response->ours;
     if (reply->answer == NK_TRANSIENT || reply->answer == NK_REFUSED)
         reply->error = nk_errorf(response->reason, "the simulated store failed");

@@ -4,25 +4,14 @@
 #include "runtime/heap.h"
 #include "simulation/caller.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <jansson.h>
 
 const char *const key_names[KEY_COUNT] = {"k0", "k1"};
 const char *const object_names[NAME_COUNT] = {"a", "b"};
 
-/* So that jansson's blocks are counted and fail too, in the way that malloc's do. */
-static void *allocate_json(size_t size)
-{
-    void *memory = nk_resize(NULL, size);
-    if (!memory)
-        errno = ENOMEM;
-    return memory;
-}
-
 void world_begin(world *self, uint64_t seed, store_brand brand, FILE *trace)
 {
-    json_set_alloc_funcs(allocate_json, nk_free);
+    heap_watch_json();
     *self = (world){
         .store = model_new(brand),
         .weather = {.latency = 10, .long_delay = 1000},
@@ -30,6 +19,7 @@ void world_begin(world *self, uint64_t seed, store_brand brand, FILE *trace)
         .heap_before = heap_in_use(),
     };
     sim_init(&self->sim, seed, (nk_hooks){0});
+    self->store_clock_skew = self->sim.wall_start;
     nk_list_init(&self->nodes);
     nk_list_init(&self->callers);
     for (size_t i = 0; i < KEY_COUNT; i++)

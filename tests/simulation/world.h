@@ -1,6 +1,7 @@
 /* One run: a store, the processes that use it, and what they have been told. */
 #pragma once
 
+#include "base/memory.h"
 #include "runtime/sim.h"
 #include "simulation/model.h"
 
@@ -10,6 +11,9 @@ enum {
     KEY_COUNT = 2,
     NAME_COUNT = 2,
 };
+
+#define LONGEST_LEASE ((nk_millis)60 * 60 * 1000)
+#define PROBE_NAME "probe"
 
 extern const char *const key_names[KEY_COUNT], *const object_names[NAME_COUNT];
 
@@ -49,6 +53,7 @@ typedef struct key_facts {
     nk_state state;
     const char *body;
     const model_upload *upload;
+    nk_millis written_at;
     bool said_closed;
 } key_facts;
 
@@ -70,7 +75,7 @@ struct world {
     unsigned node_count, caller_count;
     unsigned long steps;
     long heap_before;
-    bool memory_ran_out;
+    bool memory_ran_out, clocks_jumped;
     key_facts keys[KEY_COUNT];
     upload_facts uploads[MODEL_MAX_UPLOADS];
     char violation[256]; /* The first one, or empty. */
@@ -100,6 +105,12 @@ static inline bool chance(world *self, unsigned percent)
 static inline upload_facts *facts_of(world *self, const model_upload *upload)
 {
     return &self->uploads[upload - self->store->uploads];
+}
+
+/* A doctor's upload, whose one part is empty. */
+static inline bool is_probe(const model_upload *upload)
+{
+    return nk_same(upload->name, PROBE_NAME);
 }
 
 /* Someone who does not use nk writes or deletes an object, or aborts an upload. */

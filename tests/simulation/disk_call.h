@@ -1,0 +1,34 @@
+/* One public call on a real directory, by a new client on a simulated clock. */
+#pragma once
+
+#include "simulation/disk.h"
+
+#include <nk/operate.h>
+
+#define DISK_KEY "key"
+#define DISK_NAME "a/b"
+#define DISK_CONTENT "aaaabb"
+
+typedef enum disk_verb {
+    DISK_UPLOAD,
+    DISK_RECONCILE,
+    DISK_FENCE,
+    DISK_REAP,
+    DISK_VERIFY,
+    DISK_DOCTOR,
+} disk_verb;
+
+typedef struct disk_answer {
+    /* "published", "replayed", a state, "reaped", "passed", "failed" or an error's reason. */
+    const char *outcome;
+    const char *etag; /* Of a receipt, or NULL. */
+    nk_kind kind;     /* Of an error, or 0. */
+    /* All that it said of a failure, by whatever way. */
+    const char *messages;
+    bool complained; /* Of a cleanup that failed. */
+    bool struck;     /* By the fault. */
+} disk_answer;
+
+/* `fault` may be NULL. Fails the test if the call leaks memory or a descriptor. */
+disk_answer call_on_disk(const char *folder, disk_verb verb, bool overwrite,
+                         const disk_fault *fault, long nth);
