@@ -292,8 +292,14 @@ static model_response send_part(model *self, model_upload *upload, const model_r
                            ? fresh_name(self, 'p')
                            : etag_of(self, request->part.bytes, request->part.length);
     upload->part_replaced |= part->etag && !nk_same(part->etag, etag);
-    upload->held |= 1U << (request->part_number - 1);
+    unsigned bit = 1U << (request->part_number - 1);
+    const model_part *replaced =
+        self->quirks->keeps_replaced_parts && upload->held & bit
+            ? memcpy(model_allocate(self, sizeof *part), part, sizeof *part)
+            : NULL;
+    upload->held |= bit;
     *part = request->part;
+    part->replaced = replaced;
     part->etag = etag;
     return (model_response){NK_OK, NK_SETTLED, .etag = etag};
 }
@@ -335,14 +341,19 @@ static model_response abort_upload(model_upload *upload)
 }
 
 /* An Abort that came in between does not take the parts from a Complete that is running. */
-static bool has_parts(const model_upload *upload, const model_request *request)
+static bool pick_parts(model_upload *upload, const model_request *request)
 {
+    model_part picked[MODEL_MAX_PARTS];
     for (size_t i = 0; i < request->part_count; i++) {
-        const char *etag =
-            upload->state == UPLOAD_OPEN ? part_etag(upload, i) : upload->parts[i].etag;
-        if (!nk_same(etag, request->part_etags[i]))
+        bool gone = upload->state == UPLOAD_OPEN && !part_etag(upload, i);
+        const model_part *part = gone ? NULL : &upload->parts[i];
+        while (part && !nk_same(part->etag, request->part_etags[i]))
+            part = part->replaced;
+        if (!part)
             return false;
+        picked[i] = *part;
     }
+    memcpy(upload->parts, picked, request->part_count * sizeof *picked);
     return true;
 }
 
@@ -380,7 +391,7 @@ static model_response complete(model *self, model_upload *upload, const model_re
         model_destroy(upload);
     if (!allowed)
         return answer(NK_CONDITION_FAILED);
-    if (!has_parts(upload, request))
+    if (!pick_parts(upload, request))
         return answer(NK_BAD_PART);
     return publish(self, upload, request->part_count);
 }

@@ -25,6 +25,7 @@ typedef struct quirks {
     bool encrypts;      /* Equal parts get different ETags. */
     bool complete_outruns_abort;
     bool late_part_revives;
+    bool keeps_replaced_parts; /* And a Complete can name them. */
     bool false_condition_aborts;
     bool one_write_a_second;
     /* A conditional Complete that meets another write to its name is refused, and so is each later
@@ -59,6 +60,7 @@ typedef struct model_part {
     const char *etag, *bytes;
     nk_sha256 checksum;
     uint64_t length;
+    const struct model_part *replaced;
 } model_part;
 
 typedef enum upload_state {
