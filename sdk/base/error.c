@@ -59,6 +59,9 @@ static char no_memory_message[] = "out of memory";
     }
 static nk_error no_memory[2][2] = {{NO_MEMORY(false, false), NO_MEMORY(false, true)},
                                    {NO_MEMORY(true, false), NO_MEMORY(true, true)}};
+/* From a put, which takes no stream. */
+static nk_error no_memory_or_record = {NK_OUT_OF_MEMORY, .in_doubt = true, .has_no_record = true,
+                                       .message = no_memory_message};
 
 static bool is_shared(const nk_error *error)
 {
@@ -146,7 +149,7 @@ bool nk_error_is(const nk_error *error, nk_reason reason)
 nk_error *nk_error_in_doubt(nk_error *error)
 {
     if (is_shared(error))
-        return &no_memory[true][error->source_consumed];
+        return error->in_doubt ? error : &no_memory[true][error->source_consumed];
     error->in_doubt = true;
     return error;
 }
@@ -168,8 +171,9 @@ nk_error *nk_error_unreconciled(nk_error *error)
 
 nk_error *nk_error_retry_instead_of_reconcile(nk_error *error)
 {
-    if (!is_shared(error))
-        error->has_no_record = true;
+    if (is_shared(error))
+        return &no_memory_or_record;
+    error->has_no_record = true;
     return error;
 }
 

@@ -57,6 +57,7 @@ NK_NEVER_NULL nk_error *nk_error_in_doubt(nk_error *error);
  */
 NK_NEVER_NULL nk_error *nk_error_unreconciled(nk_error *error);
 NK_NEVER_NULL nk_error *nk_error_with_source_consumed(nk_error *error);
+/* For an error that is in doubt, and that no record can settle. */
 nk_error *nk_error_retry_instead_of_reconcile(nk_error *error);
 nk_error *nk_error_prefix(nk_error *error, const char *format, ...) NK_PRINTF(2, 3);
 /* Takes `secondary` too. Either may be NULL. */

@@ -137,7 +137,10 @@ nk_error *nk_op_result(nk_op *op, nk_receipt **receipt)
     if (!receipt)
         return error;
     *receipt = error ? NULL : nk_receipt_copy(value);
-    return error || *receipt ? error : nk_error_in_doubt(nk_no_memory());
+    if (error || *receipt)
+        return error;
+    error = nk_error_in_doubt(nk_no_memory());
+    return op->type == &put_type ? nk_error_retry_instead_of_reconcile(error) : error;
 }
 
 static nk_error *run(nk_client *client, const nk_request *request, unsigned manners,
