@@ -85,7 +85,7 @@ static const char *what_is_stored(const nk_error *error)
     if (has_reason(error, "key_reused"))
         return "this run has published nothing, and what the key published before is untouched";
     if (has_reason(error, "destination_exists") || has_reason(error, "precondition_failed"))
-        return "this run has published nothing, and the key can still be used";
+        return "this run has published nothing, and the name is as it was";
     if (typed_verb->id == VERB_REAP)
         return "what this run has finished or aborted stays so, and the rest is untouched";
     return "this run has published nothing";

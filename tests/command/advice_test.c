@@ -36,7 +36,7 @@ static void a_taken_name_can_be_overwritten(const fixture *store)
     store_put(store, NAME, "old");
     process *refused = upload_awkwardly(store, path, NULL);
     assert_invalid(refused, "destination_exists");
-    assert_has(process_errors(refused), "published nothing, and the key can still be used");
+    assert_has(process_errors(refused), "published nothing, and the name is as it was");
     assert_field(assert_published(follow_advice(store, refused), path), "key", AWKWARD_KEY);
     assert_holds(store, NAME, path);
 }

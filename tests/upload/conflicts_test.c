@@ -1,6 +1,8 @@
 /* After the commit boundary: rolling forward, and what outside action does to it. */
 #include "support/midway.h"
 
+#include <string.h>
+
 static void assert_undecidable(process *command, const char *reason)
 {
     assert_error(command, "OutcomeUnknown", reason, "escalate");
@@ -73,6 +75,7 @@ static void a_name_taken_after_the_precheck_spends_the_key(const fixture *store)
     store_put(store, NAME, "theirs");
     proxy_release(proxy);
     assert_mentions(assert_invalid(upload, "destination_exists"), "spent");
+    require(strstr(process_errors(upload), "published nothing, and the name is as it was"));
     assert_published_once(store, NAME, file_with("theirs"));
     assert_outcome(start_reconcile(store, NULL), "closed");
     store_delete(store, NAME);
