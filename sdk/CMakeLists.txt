@@ -3,6 +3,7 @@
 add_library(nk_internal OBJECT)
 add_subdirectory(base)
 add_subdirectory(client)
+add_subdirectory(contract)
 add_subdirectory(http)
 add_subdirectory(protocol)
 add_subdirectory(runtime)

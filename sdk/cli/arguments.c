@@ -96,11 +96,12 @@ static const option options[] = {
      "fail if another account owns the bucket"},
     {"sse-c-key-file", "FILE", TEXT, AT(customer_key_file), ANY_VERB, 0,
      "your own encryption key: 32 bytes, or their base64"},
-    {"json", "", FLAG, AT(json), ANY_VERB, 0, "print each result as one line of JSON"},
+    {"json", "", FLAG, AT(json), ANY_VERB | VERB_CONTRACT, 0,
+     "print each result as one line of JSON"},
     {"verbose", "", FLAG, AT(verbose), ANY_VERB, 0, "log each request and phase (also -v)"},
     {"metrics", "FILE", TEXT, AT(metrics_file), ANY_VERB, 0,
      "write this run's metrics there, as Prometheus text"},
-    {"help", "", FLAG, AT(help), ANY_VERB, 0, "print this help"},
+    {"help", "", FLAG, AT(help), ANY_VERB | VERB_CONTRACT, 0, "print this help"},
 };
 
 enum {

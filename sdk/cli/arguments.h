@@ -12,6 +12,7 @@ typedef enum verb_id {
     VERB_REAP = 8,
     VERB_VERIFY = 16,
     VERB_DOCTOR = 32,
+    VERB_CONTRACT = 64,
 } verb_id;
 
 enum {
@@ -58,4 +59,5 @@ bool parse_arguments(const verb *action, char **words, arguments *given);
 bool asks_for_json(char **words);
 void print_verb_help(const verb *action);
 
-extern const verb upload_verb, reconcile_verb, list_verb, reap_verb, verify_verb, doctor_verb;
+extern const verb upload_verb, reconcile_verb, list_verb, reap_verb, verify_verb, doctor_verb,
+    contract_verb;

@@ -5,8 +5,8 @@
 
 #include <string.h>
 
-static const verb *const verbs[] = {&upload_verb, &reconcile_verb, &list_verb, &reap_verb,
-                                    &verify_verb, &doctor_verb,    NULL};
+static const verb *const verbs[] = {&upload_verb, &reconcile_verb, &list_verb,     &reap_verb,
+                                    &verify_verb, &doctor_verb,    &contract_verb, NULL};
 
 static int print_help(void)
 {
