@@ -18,7 +18,7 @@ typedef enum nk_verb {
     NK_CREATE,
     /* name, upload_id, part_number, span -> etag, digest. NK_MISSING if the upload is gone. */
     NK_SEND_PART,
-    /* name, upload_id. NK_OK if the upload is open and has a part, else NK_MISSING. */
+    /* name, upload_id. NK_OK if it is open, else NK_MISSING. One without parts may get either. */
     NK_LIST_PARTS,
     /* name, upload_id, parts, condition -> etag, version_id.
      * NK_MISSING if the upload is gone, NK_CONDITION_FAILED, NK_BAD_PART. */

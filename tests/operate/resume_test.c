@@ -326,6 +326,19 @@ static void a_repair_records_the_new_etag_for_others_to_finish_with(const fixtur
     assert_published_once(store, NAME, path);
 }
 
+/* MinIO forgets the parts if its client hangs up during Complete. Here it never gets the part. */
+static void an_upload_that_has_lost_all_its_parts_is_repaired(const fixture *store)
+{
+    const char *path = sample_file(PART, 1);
+    proxy *link = proxy_start(store);
+    const char *reply = canned_ok(text("ETag: \"%s\"\r\n", etag_of_first_part(path)), "");
+    proxy_on(link, STEP_PART, 1, (fault){PLAY_REPLY, .reply = reply});
+    process_kill(start_held_upload(link, STEP_COMPLETE, HOLD_REQUEST, path, NULL));
+    require(find_line(lines_of(start_reap(store, AT_ONCE), 1), "reason", "needs_source"));
+    assert_replayed(start_upload(store, path, NULL), path);
+    assert_published_once(store, NAME, path);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -347,6 +360,7 @@ int main(int argc, char **argv)
         ON_S3(a_late_part_is_repaired),
         ON_S3(only_the_source_can_repair_a_late_part),
         ON_S3(a_repair_records_the_new_etag_for_others_to_finish_with),
+        ON_S3(an_upload_that_has_lost_all_its_parts_is_repaired),
     };
     return RUN_TESTS(tests, argv);
 }

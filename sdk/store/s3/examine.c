@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "runtime/root.h"
+#include "store/s3/verbs.h"
 
 #include <stdlib.h>
 
@@ -108,7 +109,7 @@ static void check_lifecycle(const nk_s3_request *request, nk_checks *checks)
         days = days_until_abort(rule, config);
     if (days)
         nk_checks_pass(checks, "lifecycle", "a rule aborts uploads after %s days", days);
-    else if (nk_same(nk_exchange_header(&request->exchange, "server"), "MinIO"))
+    else if (nk_s3_is_minio(request))
         nk_checks_pass(checks, "lifecycle", "MinIO needs no rule: see its stale_uploads_expiry");
     else if (reply->answer == NK_OK || said(request, "NoSuchLifecycleConfiguration"))
         nk_checks_fail(checks, "lifecycle",

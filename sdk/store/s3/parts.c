@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "store/s3/verbs.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,19 +18,11 @@ typedef struct listing {
     char marker[24];
 } listing;
 
-/* Some stores list a finished upload as one without parts. */
-static nk_answer accept_page(nk_s3_request *request)
-{
-    if (!nk_xml_is(request->document, "ListPartsResult"))
-        return NK_TRANSIENT;
-    return nk_xml_text(request->document, "Part") ? NK_OK : NK_MISSING;
-}
-
 static const nk_s3_action list_parts = {.method = "GET",
                                         .traits = NK_S3_ON_UPLOAD,
                                         .doing = "list the parts of",
                                         .permission = "s3:ListMultipartUploadParts",
-                                        .accept = accept_page};
+                                        .accept = nk_s3_accept_parts};
 
 static bool gather(listing *self, const nk_xml *part)
 {

@@ -147,12 +147,19 @@ static void compose_list_parts(nk_s3_request *request)
     nk_sigv4_add_query(&request->head, "max-parts", "1");
 }
 
-/* Some stores list a finished upload as one without parts. */
-static nk_answer accept_list_parts(nk_s3_request *request)
+bool nk_s3_is_minio(const nk_s3_request *request)
+{
+    return nk_same(header(request, "server"), "MinIO");
+}
+
+/* Some stores list a finished upload as one without parts. MinIO does not, and it is left with such
+ * an upload when a client hangs up in the middle of Complete. */
+nk_answer nk_s3_accept_parts(nk_s3_request *request)
 {
     if (!nk_xml_is(request->document, "ListPartsResult"))
         return NK_TRANSIENT;
-    return nk_xml_text(request->document, "Part") ? NK_OK : NK_MISSING;
+    bool open = nk_xml_text(request->document, "Part") || nk_s3_is_minio(request);
+    return open ? NK_OK : NK_MISSING;
 }
 
 static void compose_complete(nk_s3_request *request)
@@ -238,7 +245,7 @@ static const nk_s3_action actions[] = {
                        .doing = "list the parts of",
                        .permission = "s3:ListMultipartUploadParts",
                        .compose = compose_list_parts,
-                       .accept = accept_list_parts},
+                       .accept = nk_s3_accept_parts},
     [NK_COMPLETE] = {.method = "POST",
                      .content_type = "application/xml",
                      .traits =
