@@ -9,6 +9,8 @@
     <elf-symbol name='function_nk_branch_value_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_cancel_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_cancelled_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='function_nk_card_free_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='function_nk_card_json_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_catch_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_checks_at_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_checks_free_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -20,6 +22,8 @@
     <elf-symbol name='function_nk_client_open_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_client_start_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_close_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='function_nk_contract_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='function_nk_contract_operation_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_deed_name_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_descriptor_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_disown_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -765,6 +769,7 @@
     <typedef-decl name='int64_t' type-id='0c9942d2' id='9da381c4'/>
     <typedef-decl name='nk_action' type-id='3d855e06' id='dc9abe42'/>
     <typedef-decl name='nk_blocking' type-id='7087f315' id='ea0489b7'/>
+    <typedef-decl name='nk_card' type-id='7ca996bd' id='83292bd6'/>
     <typedef-decl name='nk_check' type-id='6a8253fd' id='ffd374a0'/>
     <typedef-decl name='nk_checks' type-id='3929888a' id='8ce0e829'/>
     <typedef-decl name='nk_checksum' type-id='d196f8bf' id='54b2fb3b'/>
@@ -836,6 +841,7 @@
     <qualified-type-def type-id='a84c031d' const='yes' id='9b45d938'/>
     <pointer-type-def type-id='9b45d938' size-in-bits='64' id='80f4b756'/>
     <pointer-type-def type-id='403dbc71' size-in-bits='64' id='e5f872ed'/>
+    <pointer-type-def type-id='b59f911e' size-in-bits='64' id='e9445f98'/>
     <pointer-type-def type-id='61f24134' size-in-bits='64' id='895eece6'/>
     <pointer-type-def type-id='db53d31a' size-in-bits='64' id='04bf09f4'/>
     <pointer-type-def type-id='109f90be' size-in-bits='64' id='cd45d748'/>
@@ -844,6 +850,9 @@
     <pointer-type-def type-id='931f5139' size-in-bits='64' id='9edf33a5'/>
     <pointer-type-def type-id='3098c404' size-in-bits='64' id='4f3a13e6'/>
     <pointer-type-def type-id='dc049f2b' size-in-bits='64' id='4ecf831f'/>
+    <pointer-type-def type-id='47e1f19f' size-in-bits='64' id='8f576f9b'/>
+    <qualified-type-def type-id='83292bd6' const='yes' id='035a4f06'/>
+    <pointer-type-def type-id='035a4f06' size-in-bits='64' id='732aa244'/>
     <qualified-type-def type-id='ffd374a0' const='yes' id='58c64490'/>
     <pointer-type-def type-id='58c64490' size-in-bits='64' id='7a1e30ce'/>
     <pointer-type-def type-id='64355a57' size-in-bits='64' id='6f59ead3'/>
@@ -901,6 +910,8 @@
     <pointer-type-def type-id='807612c3' size-in-bits='64' id='d42647d7'/>
     <pointer-type-def type-id='3d855e06' size-in-bits='64' id='8d6160a1'/>
     <pointer-type-def type-id='ea0489b7' size-in-bits='64' id='1aa4b142'/>
+    <pointer-type-def type-id='83292bd6' size-in-bits='64' id='0c95642d'/>
+    <pointer-type-def type-id='0c95642d' size-in-bits='64' id='d62c7705'/>
     <pointer-type-def type-id='6a8253fd' size-in-bits='64' id='dbf9b0dd'/>
     <pointer-type-def type-id='8ce0e829' size-in-bits='64' id='96840198'/>
     <pointer-type-def type-id='96840198' size-in-bits='64' id='a3ceab36'/>
@@ -915,6 +926,7 @@
     <pointer-type-def type-id='a9b21175' size-in-bits='64' id='ef437110'/>
     <pointer-type-def type-id='7249d255' size-in-bits='64' id='58cc3cac'/>
     <pointer-type-def type-id='0baad55e' size-in-bits='64' id='70219e73'/>
+    <pointer-type-def type-id='e9141d01' size-in-bits='64' id='49e6bdcd'/>
     <pointer-type-def type-id='50a6d8ff' size-in-bits='64' id='7b3858b3'/>
     <pointer-type-def type-id='aef3c99d' size-in-bits='64' id='9dafe9b1'/>
     <pointer-type-def type-id='e18fca23' size-in-bits='64' id='b5158417'/>
@@ -1011,6 +1023,7 @@
     <pointer-type-def type-id='65d71341' size-in-bits='64' id='31d26c9d'/>
     <pointer-type-def type-id='ee076206' size-in-bits='64' id='953b12f8'/>
     <pointer-type-def type-id='6747c7e5' size-in-bits='64' id='d1700021'/>
+    <pointer-type-def type-id='527ccd5e' size-in-bits='64' id='dcc16488'/>
     <pointer-type-def type-id='a55b591d' size-in-bits='64' id='2ceb1d41'/>
     <pointer-type-def type-id='1ede7474' size-in-bits='64' id='cf8992b6'/>
     <pointer-type-def type-id='08604ce5' size-in-bits='64' id='f8195341'/>
@@ -1030,6 +1043,7 @@
     <pointer-type-def type-id='1bcf8d06' size-in-bits='64' id='2b134be0'/>
     <pointer-type-def type-id='c3eb06a0' size-in-bits='64' id='134deb8a'/>
     <pointer-type-def type-id='45c31baf' size-in-bits='64' id='bf33df83'/>
+    <class-decl name='nk_card' is-struct='yes' visibility='default' is-declaration-only='yes' id='7ca996bd'/>
     <class-decl name='nk_checks' is-struct='yes' visibility='default' is-declaration-only='yes' id='3929888a'/>
     <class-decl name='nk_client' is-struct='yes' visibility='default' is-declaration-only='yes' id='7de3a7ec'/>
     <class-decl name='nk_error' is-struct='yes' visibility='default' is-declaration-only='yes' id='952c5b93'/>
@@ -1045,6 +1059,8 @@
     <var-decl name='function_nk_branch_value_NK_0_1' type-id='2b134be0' mangled-name='function_nk_branch_value_NK_0_1' visibility='default' elf-symbol-id='function_nk_branch_value_NK_0_1'/>
     <var-decl name='function_nk_cancel_NK_0_1' type-id='f8195341' mangled-name='function_nk_cancel_NK_0_1' visibility='default' elf-symbol-id='function_nk_cancel_NK_0_1'/>
     <var-decl name='function_nk_cancelled_NK_0_1' type-id='0b5d8a54' mangled-name='function_nk_cancelled_NK_0_1' visibility='default' elf-symbol-id='function_nk_cancelled_NK_0_1'/>
+    <var-decl name='function_nk_card_free_NK_0_1' type-id='dcc16488' mangled-name='function_nk_card_free_NK_0_1' visibility='default' elf-symbol-id='function_nk_card_free_NK_0_1'/>
+    <var-decl name='function_nk_card_json_NK_0_1' type-id='e9445f98' mangled-name='function_nk_card_json_NK_0_1' visibility='default' elf-symbol-id='function_nk_card_json_NK_0_1'/>
     <var-decl name='function_nk_catch_NK_0_1' type-id='bc55b5e5' mangled-name='function_nk_catch_NK_0_1' visibility='default' elf-symbol-id='function_nk_catch_NK_0_1'/>
     <var-decl name='function_nk_checks_at_NK_0_1' type-id='6f59ead3' mangled-name='function_nk_checks_at_NK_0_1' visibility='default' elf-symbol-id='function_nk_checks_at_NK_0_1'/>
     <var-decl name='function_nk_checks_free_NK_0_1' type-id='2ceb1d41' mangled-name='function_nk_checks_free_NK_0_1' visibility='default' elf-symbol-id='function_nk_checks_free_NK_0_1'/>
@@ -1056,6 +1072,8 @@
     <var-decl name='function_nk_client_open_NK_0_1' type-id='9dafe9b1' mangled-name='function_nk_client_open_NK_0_1' visibility='default' elf-symbol-id='function_nk_client_open_NK_0_1'/>
     <var-decl name='function_nk_client_start_NK_0_1' type-id='99b1c916' mangled-name='function_nk_client_start_NK_0_1' visibility='default' elf-symbol-id='function_nk_client_start_NK_0_1'/>
     <var-decl name='function_nk_close_NK_0_1' type-id='d1f134f4' mangled-name='function_nk_close_NK_0_1' visibility='default' elf-symbol-id='function_nk_close_NK_0_1'/>
+    <var-decl name='function_nk_contract_NK_0_1' type-id='49e6bdcd' mangled-name='function_nk_contract_NK_0_1' visibility='default' elf-symbol-id='function_nk_contract_NK_0_1'/>
+    <var-decl name='function_nk_contract_operation_NK_0_1' type-id='8f576f9b' mangled-name='function_nk_contract_operation_NK_0_1' visibility='default' elf-symbol-id='function_nk_contract_operation_NK_0_1'/>
     <var-decl name='function_nk_deed_name_NK_0_1' type-id='e4c3d36e' mangled-name='function_nk_deed_name_NK_0_1' visibility='default' elf-symbol-id='function_nk_deed_name_NK_0_1'/>
     <var-decl name='function_nk_descriptor_NK_0_1' type-id='6203ce68' mangled-name='function_nk_descriptor_NK_0_1' visibility='default' elf-symbol-id='function_nk_descriptor_NK_0_1'/>
     <var-decl name='function_nk_disown_NK_0_1' type-id='39e2b9d7' mangled-name='function_nk_disown_NK_0_1' visibility='default' elf-symbol-id='function_nk_disown_NK_0_1'/>
@@ -1317,6 +1335,10 @@
     <function-type size-in-bits='64' id='403dbc71'>
       <return type-id='80f4b756'/>
     </function-type>
+    <function-type size-in-bits='64' id='b59f911e'>
+      <parameter type-id='732aa244'/>
+      <return type-id='80f4b756'/>
+    </function-type>
     <function-type size-in-bits='64' id='61f24134'>
       <parameter type-id='afaa22cc'/>
       <return type-id='80f4b756'/>
@@ -1347,6 +1369,10 @@
     </function-type>
     <function-type size-in-bits='64' id='dc049f2b'>
       <parameter type-id='d3ff419d'/>
+      <return type-id='80f4b756'/>
+    </function-type>
+    <function-type size-in-bits='64' id='47e1f19f'>
+      <parameter type-id='b59d7dce'/>
       <return type-id='80f4b756'/>
     </function-type>
     <function-type size-in-bits='64' id='64355a57'>
@@ -1396,6 +1422,11 @@
       <parameter type-id='eaa32e2f'/>
       <parameter type-id='b59d7dce'/>
       <return type-id='9da381c4'/>
+    </function-type>
+    <function-type size-in-bits='64' id='e9141d01'>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='d62c7705'/>
+      <return type-id='70219e73'/>
     </function-type>
     <function-type size-in-bits='64' id='97df6df0'>
       <parameter type-id='7259ee2a'/>
@@ -1599,6 +1630,10 @@
     <function-type size-in-bits='64' id='6747c7e5'>
       <parameter type-id='18d7e3d7'/>
       <parameter type-id='cf596ffb'/>
+      <return type-id='48b5725f'/>
+    </function-type>
+    <function-type size-in-bits='64' id='527ccd5e'>
+      <parameter type-id='0c95642d'/>
       <return type-id='48b5725f'/>
     </function-type>
     <function-type size-in-bits='64' id='a55b591d'>
