@@ -24,6 +24,11 @@ static const document shared_facts[] = {
 #include "shared_facts.inc"
 };
 
+/* The shared files that one card has needed so far. */
+typedef struct shelf {
+    json_t *files[NK_COUNT(shared_facts)];
+} shelf;
+
 static nk_error *parse(const document *source, json_t **json)
 {
     json_error_t fault;
@@ -33,7 +38,7 @@ static nk_error *parse(const document *source, json_t **json)
 }
 
 /* Gives what {"$ref": "shared/FILE.json#/NAME"} stands for, and any other value as it is. */
-static nk_error *follow(json_t *value, json_t **facts)
+static nk_error *follow(shelf *parsed, json_t *value, json_t **facts)
 {
     static const char separator[] = ".json#/";
     const char *reference = json_string_value(json_object_get(value, "$ref"));
@@ -43,24 +48,24 @@ static nk_error *follow(json_t *value, json_t **facts)
         if (!nk_starts_with(reference, name) ||
             !nk_starts_with(reference + strlen(name), separator))
             continue;
-        json_auto_t *file = NULL;
-        nk_error *error = parse(&shared_facts[i], &file);
+        json_t **file = &parsed->files[i];
+        nk_error *error = *file ? NULL : parse(&shared_facts[i], file);
         if (error)
             return error;
-        *facts = json_incref(json_object_get(file, reference + strlen(name) + strlen(separator)));
+        *facts = json_incref(json_object_get(*file, reference + strlen(name) + strlen(separator)));
     }
     return *facts ? NULL : nk_errorf(NK_INVALID_OPTION, "no facts are shared as %s", reference);
 }
 
 /* In a list, a reference stands for the items of the list that it names. */
-static nk_error *fill_in(json_t *field, json_t **whole)
+static nk_error *fill_in(shelf *parsed, json_t *field, json_t **whole)
 {
     if (!json_is_array(field))
-        return follow(field, whole);
+        return follow(parsed, field, whole);
     *whole = json_array();
     for (size_t i = 0; *whole && i < json_array_size(field); i++) {
         json_auto_t *facts = NULL;
-        nk_error *error = follow(json_array_get(field, i), &facts);
+        nk_error *error = follow(parsed, json_array_get(field, i), &facts);
         if (error)
             return error;
         if ((json_is_array(facts) ? json_array_extend : json_array_append)(*whole, facts) != 0)
@@ -85,14 +90,17 @@ static nk_error *format(const json_t *json, nk_card **card)
 
 static nk_error *make_whole(const document *source, nk_card **card)
 {
+    shelf parsed = {0};
     json_auto_t *json = NULL;
     nk_error *error = parse(source, &json);
     for (void *at = json_object_iter(json); at && !error; at = json_object_iter_next(json, at)) {
         json_auto_t *whole = NULL;
-        error = fill_in(json_object_iter_value(at), &whole);
+        error = fill_in(&parsed, json_object_iter_value(at), &whole);
         if (!error)
             json_object_iter_set(json, at, whole);
     }
+    for (size_t i = 0; i < NK_COUNT(parsed.files); i++)
+        json_decref(parsed.files[i]);
     return error ? error : format(json, card);
 }
 
