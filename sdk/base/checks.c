@@ -10,10 +10,8 @@ void nk_checks_add(nk_checks *checks, const char *name, nk_grade grade, const ch
     va_start(arguments, format);
     nk_text_addv(&raw, format, arguments);
     va_end(arguments);
-    nk_text printable = {.failed = raw.failed || checks->count == NK_MAX_CHECKS};
-    nk_text_add_printable(&printable, nk_text_string(&raw));
-    nk_text_clear(&raw);
-    const char *finding = nk_text_take(&printable);
+    raw.failed |= checks->count == NK_MAX_CHECKS;
+    const char *finding = nk_text_take_printable(&raw);
     if (finding)
         checks->items[checks->count++] = (nk_check){name, grade, finding, fix};
     else

@@ -73,18 +73,9 @@ nk_error *nk_no_memory(void)
     return &no_memory[false][false];
 }
 
-/* Messages quote users' and servers' text, and go to terminals and into JSON. */
-static char *take_printable(nk_text *raw)
-{
-    nk_text printable = {.failed = raw->failed};
-    nk_text_add_printable(&printable, nk_text_string(raw));
-    nk_text_clear(raw);
-    return nk_text_take(&printable);
-}
-
 static nk_error *new_error(nk_reason reason, nk_text *raw_message)
 {
-    char *message = take_printable(raw_message);
+    char *message = nk_text_take_printable(raw_message);
     nk_error *error = message ? nk_alloc(sizeof *error) : NULL;
     if (!error) {
         nk_free(message);
@@ -187,7 +178,7 @@ nk_error *nk_error_prefix(nk_error *error, const char *format, ...)
     nk_text_addv(&text, format, arguments);
     va_end(arguments);
     nk_text_addf(&text, ": %s", error->message);
-    char *message = take_printable(&text);
+    char *message = nk_text_take_printable(&text);
     if (message) {
         nk_free(error->message);
         error->message = message;

@@ -19,7 +19,7 @@ static bool make_room(nk_text *text, size_t extra)
     if (text->failed)
         return false;
     size_t needed = text->length + extra + 1;
-    if (needed <= text->capacity)
+    if (text->data && needed <= text->capacity)
         return true;
     size_t capacity = NK_MAX(needed + 128, text->capacity * 2);
     char *data = nk_resize(NULL, capacity);
@@ -133,11 +133,17 @@ static bool is_control(char c)
     return (unsigned char)c < 0x20 || c == 0x7F;
 }
 
-void nk_text_add_printable(nk_text *text, const char *string)
+/* A terminal obeys U+0080 to U+009F as it does the controls of ASCII. */
+static bool is_c1_control(const char *sequence)
+{
+    return (unsigned char)sequence[0] == 0xC2 && (unsigned char)sequence[1] < 0xA0;
+}
+
+static void add_printable(nk_text *text, const char *string)
 {
     while (*string) {
         size_t length = sequence_length(string);
-        if (length == 0 || is_control(*string)) {
+        if (length == 0 || is_control(*string) || is_c1_control(string)) {
             nk_text_addf(text, "\\x%02x", (unsigned char)*string++);
         } else {
             nk_text_add_bytes(text, string, length);
@@ -161,6 +167,14 @@ char *nk_text_take(nk_text *text)
     }
     nk_text_clear(text);
     return string;
+}
+
+char *nk_text_take_printable(nk_text *text)
+{
+    nk_text printable = {.failed = text->failed};
+    add_printable(&printable, nk_text_string(text));
+    nk_text_clear(text);
+    return nk_text_take(&printable);
 }
 
 void nk_text_clear(nk_text *text)

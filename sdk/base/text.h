@@ -24,13 +24,14 @@ void nk_text_addv(nk_text *text, const char *format, va_list arguments) NK_PRINT
 /* Percent-encodes all but RFC 3986's unreserved characters and those in `keep`. */
 void nk_text_add_encoded(nk_text *text, const char *string, const char *keep);
 void nk_text_add_xml(nk_text *text, const char *string);
-/* Writes control characters and bytes that are not UTF-8 as \xNN. */
-void nk_text_add_printable(nk_text *text, const char *string);
 
 /* Never NULL. */
 const char *nk_text_string(const nk_text *text);
 /* Hands the string over and empties `text`. NULL if memory ran out at any point. */
 char *nk_text_take(nk_text *text);
+/* The same, with control characters and bytes that are not UTF-8 written as \xNN. Messages quote
+ * users' and servers' text, and go to terminals and into JSON. */
+char *nk_text_take_printable(nk_text *text);
 void nk_text_clear(nk_text *text);
 
 bool nk_is_utf8(const char *string);

@@ -7,6 +7,7 @@
 #include <jansson.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -31,11 +32,22 @@ bool output_is_lost(void)
 }
 
 /* C1 controls are two bytes in UTF-8, and a terminal obeys them as it does the others. */
-size_t control_length(const unsigned char *text)
+static size_t control_length(const unsigned char *text)
 {
     if (text[0] == 0xc2 && text[1] >= 0x80 && text[1] < 0xa0)
         return 2;
     return text[0] < 0x20 || text[0] == 0x7f;
+}
+
+size_t printable_length(const unsigned char *text)
+{
+    if (control_length(text))
+        return 0;
+    if (text[0] < 0x80)
+        return 1;
+    size_t length = strnlen((const char *)text, text[0] >= 0xf0 ? 4 : text[0] >= 0xe0 ? 3 : 2);
+    json_auto_t *valid = json_stringn((const char *)text, length);
+    return valid ? length : 0;
 }
 
 static void write_line(FILE *stream, const char *prefix, const char *line)
@@ -44,11 +56,11 @@ static void write_line(FILE *stream, const char *prefix, const char *line)
     progress_erase(stream);
     fputs(prefix, stream);
     for (const unsigned char *next = (const unsigned char *)line; *next;) {
-        size_t escaped = control_length(next);
-        if (escaped == 0)
-            putc_unlocked(*next++, stream);
-        for (; escaped > 0; escaped--)
+        size_t length = printable_length(next);
+        if (length == 0)
             fprintf(stream, "\\x%02x", *next++);
+        fwrite_unlocked(next, 1, length, stream);
+        next += length;
     }
     putc('\n', stream);
     funlockfile(stream);
@@ -98,10 +110,23 @@ void print_text(const char *format, ...)
     flush_result(true);
 }
 
+/* JSON goes to terminals too, and jansson leaves DEL and the C1 controls as they are. */
 void print_json(json_t *object)
 {
     progress_erase(stdout);
-    flush_result(json_dumpf(object, stdout, JSON_COMPACT) == 0 && putchar('\n') != EOF);
+    char *line = json_dumps(object, JSON_COMPACT);
+    flockfile(stdout);
+    for (const unsigned char *next = (const unsigned char *)line; next && *next;) {
+        size_t length = control_length(next);
+        if (length == 0)
+            putchar_unlocked(*next++);
+        else
+            printf("\\u%04x", next[length - 1]);
+        next += length;
+    }
+    funlockfile(stdout);
+    flush_result(line && putchar('\n') != EOF && !ferror(stdout));
+    free(line);
     json_decref(object);
 }
 

@@ -42,5 +42,5 @@ void print_note(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* An error that is not the result, and those that followed it. */
 void print_side_error(const nk_error *error);
 
-/* The bytes of the control character that `text` begins with, or 0. */
-size_t control_length(const unsigned char *text);
+/* The bytes of the character that `text` begins with. 0 for a control, or if it is not UTF-8. */
+size_t printable_length(const unsigned char *text);

@@ -19,16 +19,15 @@ static void add_quoted(FILE *command, const char *word)
         return;
     }
     putc('\'', command);
-    for (const unsigned char *next = (const unsigned char *)word; *next; next++) {
-        size_t escaped = control_length(next);
-        for (size_t i = 0; i < escaped; i++)
-            fprintf(command, "'$'\\x%02x''", next[i]);
-        if (escaped > 0)
-            next += escaped - 1;
+    for (const unsigned char *next = (const unsigned char *)word; *next;) {
+        size_t length = printable_length(next);
+        if (length == 0)
+            fprintf(command, "'$'\\x%02x''", *next++);
         else if (*next == '\'')
             fputs("'\\''", command);
         else
-            putc(*next, command);
+            fwrite(next, 1, length, command);
+        next += length;
     }
     putc('\'', command);
 }

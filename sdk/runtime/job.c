@@ -264,9 +264,10 @@ void nk_job_debug(const nk_job *job, const char *format, ...)
     va_start(arguments, format);
     nk_text_addv(&message, format, arguments);
     va_end(arguments);
-    if (!message.failed)
-        hooks->on_debug(hooks->context, message.data);
-    nk_text_clear(&message);
+    char *line = nk_text_take_printable(&message);
+    if (line)
+        hooks->on_debug(hooks->context, line);
+    nk_free(line);
 }
 
 void nk_report(nk_loop *loop, nk_error *error)

@@ -1,36 +1,11 @@
 /* nk/operate.h from C: callbacks, the background reaper, metrics and the log. */
 #include "operate/ledger.h"
+#include "support/client.h"
 
 #include <nk/operate.h>
 
 #include <stdatomic.h>
 #include <string.h>
-
-static void succeed(nk_error *error)
-{
-    check(!error, "%s", nk_error_message(error));
-}
-
-static void fail_with(nk_error *error, const char *reason)
-{
-    require(error);
-    assert_string_equal(nk_error_reason(error), reason);
-    nk_error_free(error);
-}
-
-static void close_client(void *client)
-{
-    nk_error_free(nk_client_close(client));
-}
-
-static nk_client *open_client(const fixture *store, nk_client_options options)
-{
-    nk_client *client = NULL;
-    options.size = sizeof options;
-    use_endpoint(store);
-    succeed(nk_client_open(&client, store->url, &options));
-    return defer(close_client, client);
-}
 
 static nk_client *plain_client(const fixture *store)
 {

@@ -1,0 +1,4 @@
+foreach(subject IN ITEMS text)
+    nk_test(limits_${subject} ${subject}_test.c)
+    target_link_libraries(limits_${subject} PRIVATE nk_test_ledger)
+endforeach()
