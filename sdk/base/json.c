@@ -4,6 +4,7 @@
 #include "base/json.h"
 
 #include <errno.h>
+#include <stdio.h>
 
 typedef struct reader {
     const char *next, *end;
@@ -20,9 +21,41 @@ static size_t give_byte(void *buffer, size_t capacity, void *context)
     return 1;
 }
 
+/* Where the text is not JSON, the parser stops before these counts go wrong. */
+const char *nk_json_excess(const char *text, size_t length)
+{
+    if (length > NK_JSON_MAX_SIZE)
+        return "is larger than 16 MiB";
+    long depth = 0, values = 1;
+    bool in_string = false;
+    for (size_t i = 0; i < length; i++) {
+        char c = text[i];
+        in_string ^= c == '"';
+        if (in_string) {
+            i += c == '\\';
+            continue;
+        }
+        bool opens = c == '[' || c == '{';
+        depth += opens - (c == ']' || c == '}');
+        values += opens || c == ',';
+        if (depth > NK_JSON_MAX_DEPTH)
+            return "is nested more than 32 deep";
+        if (values > NK_JSON_MAX_VALUES)
+            return "has more than 200,000 values";
+    }
+    return NULL;
+}
+
 bool nk_json_parse(json_t **json, const char *text, size_t length, size_t flags,
                    json_error_t *fault)
 {
+    const char *excess = nk_json_excess(text, length);
+    if (excess) {
+        *json = NULL;
+        if (fault)
+            snprintf(fault->text, sizeof fault->text, "it %s", excess);
+        return true;
+    }
     reader source = {text, .end = text + length};
     errno = 0;
     *json = json_load_callback(give_byte, &source, flags, fault);

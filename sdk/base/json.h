@@ -3,6 +3,16 @@
 #include <jansson.h>
 #include <stdbool.h>
 
-/* As json_loadb, but returns false if memory ran out. `fault` may be NULL. */
+/* Each is several times what the largest record needs, which lists 10,000 parts. A value takes up
+ * to 80 times the memory of its text, so the size alone would be no bound. */
+enum {
+    NK_JSON_MAX_SIZE = 16 * 1024 * 1024,
+    NK_JSON_MAX_DEPTH = 32,
+    NK_JSON_MAX_VALUES = 200 * 1000,
+};
+
+/* The limit that the text is past, in words that follow "it", or NULL. */
+const char *nk_json_excess(const char *text, size_t length);
+/* As json_loadb within those limits, but returns false if memory ran out. `fault` may be NULL. */
 bool nk_json_parse(json_t **json, const char *text, size_t length, size_t flags,
                    json_error_t *fault);

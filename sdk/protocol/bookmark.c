@@ -1,10 +1,11 @@
 #include "protocol/bookmark.h"
 
+#include "base/json.h"
 #include "base/memory.h"
 #include "base/text.h"
 
-#include <errno.h>
 #include <inttypes.h>
+#include <string.h>
 
 enum {
     FORMAT = 1,
@@ -16,12 +17,11 @@ enum {
 
 nk_bookmark nk_bookmark_parse(const char *text)
 {
-    errno = 0;
-    json_t *json = json_loads(text, 0, NULL);
+    json_t *json;
+    nk_json_parse(&json, text, strlen(text), 0, NULL);
     json_t *open = json_object_get(json, "open");
     nk_bookmark bookmark = {0};
-    /* Short of memory, jansson may drop a byte of a name and succeed. */
-    if (errno != ENOMEM && json_integer_value(json_object_get(json, "format")) == FORMAT &&
+    if (json_integer_value(json_object_get(json, "format")) == FORMAT &&
         json_is_object(open))
         bookmark =
             (nk_bookmark){json_integer_value(json_object_get(json, "since")), json_incref(open)};

@@ -1,6 +1,7 @@
 #include "protocol/entry.h"
 
 #include "base/error.h"
+#include "base/json.h"
 #include "base/memory.h"
 #include "base/receipt.h"
 #include "protocol/names.h"
@@ -184,7 +185,14 @@ static nk_error *draft(nk_loop *loop, swapping *self)
         return error;
     nk_free(self->body);
     self->body = nk_record_format(&self->next);
-    return self->body && nk_set_string(&self->etag, entry->etag) ? NULL : nk_no_memory();
+    if (!self->body || !nk_set_string(&self->etag, entry->etag))
+        return nk_no_memory();
+    const char *excess = nk_json_excess(self->body, strlen(self->body));
+    if (excess)
+        return nk_errorf(NK_LEDGER_DAMAGED,
+                         "the record of key \"%s\" has no room for a change: with it, it %s",
+                         entry->key, excess);
+    return NULL;
 }
 
 static nk_next propose(nk_job *job, void *state)

@@ -1,16 +1,14 @@
 /* Read and swap: the small files of the ledger. */
 #include "store/dir/lock.h"
 
+#include "base/json.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
-
-enum {
-    MAX_RECORD_SIZE = 16 * 1024 * 1024
-};
 
 static nk_millis age_of(struct timespec written)
 {
@@ -42,8 +40,8 @@ static nk_error *load(const nk_place *record, nk_reply *found)
     struct stat status;
     if (fstat(fd, &status) != 0)
         return nk_place_error(record, errno, "examine");
-    if (status.st_size > MAX_RECORD_SIZE)
-        return nk_place_obstacle(record, "is too large to be a record");
+    if (status.st_size > NK_JSON_MAX_SIZE)
+        return nk_place_obstacle(record, "is too large to be a record: the limit is 16 MiB");
 
     size_t size = (size_t)status.st_size;
     found->age = age_of(status.st_mtim);
@@ -119,7 +117,7 @@ static nk_error *replace(nk_dir_call *work, const nk_lock *lock, const nk_place 
 nk_error *nk_dir_swap(nk_dir_call *work)
 {
     const nk_call *call = work->call;
-    if (strlen(call->body) > MAX_RECORD_SIZE)
+    if (strlen(call->body) > NK_JSON_MAX_SIZE)
         return nk_errorf(NK_STORE_UNSUPPORTED, "%s/%s would be too large to read back",
                          work->tree->path, call->name);
     NK_SCOPED_LOCK(lock);
