@@ -201,6 +201,12 @@ bool nk_has_control_character(const char *string)
     return false;
 }
 
+bool nk_is_id(const char *string)
+{
+    return string && *string && strlen(string) <= NK_MAX_ID_LENGTH && nk_is_utf8(string) &&
+           !nk_has_control_character(string);
+}
+
 bool nk_starts_with(const char *string, const char *prefix)
 {
     return strncmp(string, prefix, strlen(prefix)) == 0;

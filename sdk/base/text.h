@@ -8,6 +8,10 @@
 
 #define NK_PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
 
+enum {
+    NK_MAX_ID_LENGTH = 4096
+};
+
 typedef struct nk_text {
     char *data;
     size_t length, capacity;
@@ -36,4 +40,6 @@ void nk_text_clear(nk_text *text);
 
 bool nk_is_utf8(const char *string);
 bool nk_has_control_character(const char *string);
+/* Whether an id or an ETag can go into a record, and back into a request. It may be NULL. */
+bool nk_is_id(const char *string);
 bool nk_starts_with(const char *string, const char *prefix);

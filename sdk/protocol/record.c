@@ -65,6 +65,7 @@ static nk_error *unpack(nk_record *record, const char *key)
         return errno == ENOMEM ? nk_no_memory() : damaged(fault.text);
     record->condition.overwrite = overwrite;
     record->helped = helped;
+    record->lease = NK_MIN(record->lease, NK_MAX_LEASE_MS);
     record->process = json_string_value(json_object_get(record->json, "process"));
     record->attributes = json_string_value(json_object_get(record->json, "attributes"));
     const char *checksum = json_string_value(json_object_get(record->json, "checksum"));
@@ -76,13 +77,19 @@ static nk_error *unpack(nk_record *record, const char *key)
     return !key || nk_same(record->key, key) ? NULL : damaged("it is another key's");
 }
 
+/* A quote would end it early in a header or in XML. */
+static bool is_etag(const char *text)
+{
+    return nk_is_id(text) && !strchr(text, '"');
+}
+
 static bool read_part(const nk_record *record, size_t index, const char **etag, nk_sha256 *digest)
 {
     const json_t *json = json_array_get(json_object_get(record->json, "parts"), index);
     const char *hex = json_string_value(json_object_get(json, nk_checksum_name(record->checksum)));
     size_t digits = 2 * nk_checksum_size(record->checksum);
     *etag = json_string_value(json_object_get(json, "etag"));
-    return json_integer_value(json_object_get(json, "number")) == (json_int_t)index + 1 && *etag &&
+    return json_integer_value(json_object_get(json, "number")) == (json_int_t)index + 1 && is_etag(*etag) &&
            hex && strlen(hex) == digits && strspn(hex, "0123456789abcdef") == digits &&
            OPENSSL_hexstr2buf_ex(digest->bytes, NK_SHA256_SIZE, NULL, hex, '\0');
 }
@@ -108,12 +115,27 @@ static const char *decision_fault(const nk_record *record)
     return lists_parts(record, count) ? NULL : "its list of parts is not whole";
 }
 
+static bool has_sound_strings(const nk_record *record)
+{
+    const char *const ids[] = {record->upload_id,  record->operation_id, record->owner,
+                               record->updated_at, record->committed_at, record->digest,
+                               record->etag,       record->version_id};
+    for (size_t i = 0; i < NK_COUNT(ids); i++)
+        if (ids[i] && !nk_is_id(ids[i]))
+            return false;
+    return true;
+}
+
 static const char *field_fault(const nk_record *record)
 {
     if (record->upload_id && !record->name)
         return "it has an upload without a name";
-    if (record->condition.if_match && nk_has_control_character(record->condition.if_match))
-        return "its condition has a control character";
+    if (record->condition.if_match && !is_etag(record->condition.if_match))
+        return "its condition is not an ETag";
+    if (!has_sound_strings(record))
+        return "an id, a time or a digest in it is empty, too long or has a control character";
+    if (record->part_size > (json_int_t)NK_MAX_PART_SIZE)
+        return "its part size is more than 5 GiB";
     if (record->state == NK_ABORTED || record->state == NK_CLOSED)
         return NULL;
     if (!record->upload_id || !record->operation_id || !record->owner || record->part_size <= 0 ||

@@ -5,6 +5,11 @@
 
 #include <jansson.h>
 
+enum {
+    /* A crash blocks the key for this long. */
+    NK_MAX_LEASE_MS = 24 * 60 * 60 * 1000
+};
+
 /* The strings point into `json`, which also keeps the fields that this release does not know.
  * Those that the state does not call for may be NULL. */
 typedef struct nk_record {

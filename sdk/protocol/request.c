@@ -12,8 +12,6 @@ enum {
     DEFAULT_PART_SIZE = 8 * 1024 * 1024,
     DEFAULT_CONCURRENCY = 8,
     DEFAULT_LEASE_MS = 30 * 1000,
-    /* A crash blocks the key for this long. */
-    MAX_LEASE_MS = 24 * 60 * 60 * 1000,
 };
 
 static nk_error *take_destination(nk_uploader *self, const nk_store *store,
@@ -55,7 +53,7 @@ static nk_error *take_tuning(nk_uploader *self, const nk_store *store, const nk_
     self->checksum = request->checksum ? request->checksum : NK_CHECKSUM_SHA256;
     self->keep_staging = request->keep_staging;
     self->concurrency = request->concurrency ? request->concurrency : DEFAULT_CONCURRENCY;
-    self->lease = request->lease ? NK_MIN(request->lease, MAX_LEASE_MS) : DEFAULT_LEASE_MS;
+    self->lease = request->lease ? NK_MIN(request->lease, NK_MAX_LEASE_MS) : DEFAULT_LEASE_MS;
     if (self->part_size < store->min_part_size || self->part_size > store->max_part_size)
         return nk_errorf(NK_INVALID_OPTION,
                          "the part size is %" PRIu64 " bytes, and %s takes from %" PRIu64

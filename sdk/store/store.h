@@ -137,6 +137,8 @@ typedef struct nk_call {
     nk_reply reply;
 } nk_call;
 
+#define NK_MAX_PART_SIZE (UINT64_C(5) << 30)
+
 typedef struct nk_store nk_store;
 
 struct nk_store {

@@ -155,7 +155,7 @@ nk_error *nk_dir_open(nk_store **store, const char *path)
                             .label = dir->tree.path,
                             .probe_name = "nk-doctor",
                             .min_part_size = 1,
-                            .max_part_size = UINT64_C(5) << 30,
+                            .max_part_size = NK_MAX_PART_SIZE,
                             .local = true};
     dir->tree.fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (dir->tree.fd < 0) {

@@ -259,7 +259,7 @@ static void explain_denial(const nk_s3_request *request, const nk_s3_complaint *
 static const char *request_id(const nk_s3_request *request)
 {
     const char *id = error_detail(request, "RequestId", "x-amz-request-id");
-    return id[0] && nk_is_utf8(id) && !nk_has_control_character(id) ? id : NULL;
+    return nk_is_id(id) ? id : NULL;
 }
 
 static void keep_for_log(const nk_s3_request *request)

@@ -14,7 +14,6 @@
 #include <string.h>
 
 #define MIN_PART_SIZE (UINT64_C(5) << 20)
-#define MAX_PART_SIZE (UINT64_C(5) << 30)
 
 /* S3 leaves nothing of a published upload behind. */
 static nk_next tidy(nk_job *job, void *state)
@@ -98,7 +97,7 @@ nk_error *nk_s3_open(nk_store **store, const char *url, const struct nk_s3_optio
                             .label = self->config.label.data,
                             .probe_name = ".nk/doctor",
                             .min_part_size = MIN_PART_SIZE,
-                            .max_part_size = MAX_PART_SIZE};
+                            .max_part_size = NK_MAX_PART_SIZE};
     *store = &self->base;
     return NULL;
 }

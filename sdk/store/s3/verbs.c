@@ -27,12 +27,6 @@ static const char *result(const nk_s3_request *request, const char *root, const 
     return nk_xml_is(request->document, root) ? nk_xml_text(request->document, child) : NULL;
 }
 
-/* Whether a value from the store can go into a record, and back into a request. */
-static bool is_usable(const char *value)
-{
-    return value && *value && nk_is_utf8(value) && !nk_has_control_character(value);
-}
-
 static void keep(nk_s3_request *request, char **field, const char *value, size_t length)
 {
     nk_text copy = {0};
@@ -43,7 +37,7 @@ static void keep(nk_s3_request *request, char **field, const char *value, size_t
 
 static nk_answer keep_etag(nk_s3_request *request, const char *etag)
 {
-    if (!is_usable(etag))
+    if (!nk_is_id(etag))
         return NK_TRANSIENT;
     const char *quote = *etag == '"' ? "\"" : "";
     etag += strlen(quote);
@@ -57,7 +51,7 @@ static nk_answer keep_etag(nk_s3_request *request, const char *etag)
 static void keep_version(nk_s3_request *request)
 {
     const char *version = header(request, "x-amz-version-id");
-    if (is_usable(version) && !nk_same(version, "null"))
+    if (nk_is_id(version) && !nk_same(version, "null"))
         keep(request, &reply_of(request)->version_id, version, strlen(version));
 }
 
@@ -129,7 +123,7 @@ static void compose_create(nk_s3_request *request)
 static nk_answer accept_create(nk_s3_request *request)
 {
     const char *id = result(request, "InitiateMultipartUploadResult", "UploadId");
-    if (!is_usable(id))
+    if (!nk_is_id(id))
         return NK_TRANSIENT;
     keep(request, &reply_of(request)->upload_id, id, strlen(id));
     return NK_OK;
