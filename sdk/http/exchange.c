@@ -14,6 +14,7 @@ enum {
     STALL_CHECKS_PER_LIMIT = 10,
     /* Several times the largest record, which lists 10,000 parts. */
     MAX_REPLY_SIZE = 16 * 1024 * 1024,
+    MAX_HEADERS_SIZE = 64 * 1024,
 };
 
 typedef struct transfer {
@@ -24,6 +25,8 @@ typedef struct transfer {
     nk_feed feed;
     curl_off_t moved; /* Bytes, when last looked at. */
     nk_millis moved_at;
+    size_t headers_size;
+    const char *excess;
     bool resent, headers_ended;
 } transfer;
 
@@ -90,10 +93,23 @@ static size_t give_body(char *out, size_t size, size_t count, void *context)
     return CURL_READFUNC_PAUSE;
 }
 
+/* Returns what makes libcurl end the transfer. */
+static size_t cut_off(transfer *self, const char *excess)
+{
+    long status = 0;
+    curl_easy_getinfo(self->exchange->easy, CURLINFO_RESPONSE_CODE, &status);
+    self->exchange->oversized = status / 100 == 2;
+    self->excess = excess;
+    return 0;
+}
+
 /* libcurl calls a reply whole even if the connection ended in the middle of its headers. */
 static size_t note_header(char *line, size_t size, size_t count, void *context)
 {
     transfer *self = context;
+    self->headers_size += size * count;
+    if (self->headers_size > MAX_HEADERS_SIZE)
+        return cut_off(self, "the reply's headers are larger than 64 KiB");
     long status = 0;
     curl_easy_getinfo(self->exchange->easy, CURLINFO_RESPONSE_CODE, &status);
     /* A server that refuses a body may close the connection without saying so, as MinIO does. The
@@ -107,9 +123,10 @@ static size_t note_header(char *line, size_t size, size_t count, void *context)
 
 static size_t take_reply(char *data, size_t size, size_t count, void *context)
 {
-    nk_text *reply = context;
+    transfer *self = context;
+    nk_text *reply = &self->exchange->reply;
     if (reply->length + size * count > MAX_REPLY_SIZE)
-        return 0;
+        return cut_off(self, "the reply is larger than 16 MiB");
     nk_text_add_bytes(reply, data, size * count);
     return reply->failed ? 0 : size * count;
 }
@@ -133,6 +150,8 @@ static void on_finished(nk_transfer *base, CURLcode result)
     if (exchange->result == CURLE_OK) {
         exchange->delivery = NK_HTTP_ANSWERED;
         curl_easy_getinfo(exchange->easy, CURLINFO_RESPONSE_CODE, &exchange->status);
+    } else if (self->excess) {
+        snprintf(exchange->failure, sizeof exchange->failure, "%s", self->excess);
     } else if (self->resent || result == CURLE_SEND_FAIL_REWIND || result == CURLE_OK) {
         snprintf(exchange->failure, sizeof exchange->failure, "the connection was lost");
     } else if (nk_starts_with(exchange->failure, "Unsupported proxy")) {
@@ -196,7 +215,7 @@ static void set_behaviour(transfer *self)
     curl_easy_setopt(easy, CURLOPT_HEADERDATA, self);
     curl_easy_setopt(easy, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, take_reply);
-    curl_easy_setopt(easy, CURLOPT_WRITEDATA, &self->exchange->reply);
+    curl_easy_setopt(easy, CURLOPT_WRITEDATA, self);
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(easy, CURLOPT_PATH_AS_IS, 1L);
     curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);

@@ -35,6 +35,7 @@ typedef struct nk_exchange {
     nk_delivery delivery;
     long status;
     nk_text reply;
+    bool oversized; /* It began as a success, and was cut off at a limit. `failure` says which. */
     CURLcode result;
     char failure[CURL_ERROR_SIZE];
     CURL *easy;

@@ -326,12 +326,23 @@ static void classify_failure(nk_s3_request *request)
         explain(request, said, found);
 }
 
+/* The store may have done what was asked, and would answer the same again. */
+static void refuse_excess(nk_s3_request *request, const char *excess)
+{
+    const nk_exchange *exchange = &request->exchange;
+    bool is_record = request->call->verb == NK_READ && exchange->oversized && exchange->reply.length;
+    request->call->reply.fate = NK_IN_DOUBT;
+    nk_s3_refuse(request, is_record ? NK_LEDGER_DAMAGED : NK_STORE_UNSUPPORTED, excess);
+}
+
 static void classify_silence(nk_s3_request *request)
 {
     const nk_exchange *exchange = &request->exchange;
     bool sent = exchange->delivery != NK_HTTP_NOT_SENT;
     request->call->reply.fate = sent ? NK_IN_DOUBT : NK_NOT_SENT;
-    if (nk_exchange_is_distrusted(exchange))
+    if (exchange->oversized)
+        refuse_excess(request, exchange->failure);
+    else if (nk_exchange_is_distrusted(exchange))
         fail(request, NK_REFUSED, NK_ACCESS_DENIED, exchange->failure);
     else
         fail(request, NK_TRANSIENT, NK_STORE_UNREACHABLE, exchange->failure);
@@ -359,8 +370,11 @@ void nk_s3_classify(nk_s3_request *request)
     /* An object's content is not the store's word, whatever it looks like. */
     bool is_content = success && nk_s3_has_traits(request, NK_S3_READS_OBJECT) &&
                       nk_exchange_header(exchange, "etag");
-    if (!is_content && !nk_xml_parse(&exchange->reply, &request->document))
+    const char *excess = NULL;
+    if (!is_content && !nk_xml_parse(&exchange->reply, &request->document, &excess))
         request->no_memory = true;
+    else if (success && excess && !is_web_page(exchange))
+        refuse_excess(request, excess);
     else if (!success || error_document(request) || !accept_success(request))
         classify_failure(request);
     keep_for_log(request);

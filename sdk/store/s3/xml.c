@@ -6,11 +6,16 @@
 #include <malloc.h>
 #include <string.h>
 
+enum {
+    PIECE_SIZE = 64 * 1024
+};
+
 typedef struct builder {
     XML_Parser parser;
     nk_xml *open[NK_XML_MAX_DEPTH];
     nk_xml **tails[NK_XML_MAX_DEPTH + 1]; /* Where the next element of each depth goes. */
     size_t depth, count;
+    const char *excess;
     bool stopped, no_memory;
 } builder;
 
@@ -27,11 +32,15 @@ static void open_element(void *context, const char *name, const char **attribute
     builder *self = context;
     if (self->stopped)
         return;
-    bool allowed = self->depth < NK_XML_MAX_DEPTH && self->count < NK_XML_MAX_ELEMENTS;
+    self->count += 1 + (size_t)XML_GetSpecifiedAttributeCount(self->parser) / 2;
+    if (self->depth == NK_XML_MAX_DEPTH)
+        self->excess = "the reply's XML is nested more than 16 deep";
+    else if (self->count > NK_XML_MAX_ELEMENTS)
+        self->excess = "the reply's XML has more than 100,000 elements and attributes";
     size_t name_size = strlen(name) + 1;
-    nk_xml *element = allowed ? nk_alloc(sizeof *element + name_size) : NULL;
+    nk_xml *element = self->excess ? NULL : nk_alloc(sizeof *element + name_size);
     if (!element) {
-        stop(self, allowed);
+        stop(self, !self->excess);
         return;
     }
     memcpy(element->name, name, name_size);
@@ -39,7 +48,6 @@ static void open_element(void *context, const char *name, const char **attribute
     self->tails[self->depth] = &element->next;
     self->open[self->depth++] = element;
     self->tails[self->depth] = &element->children;
-    self->count++;
 }
 
 static void close_element(void *context, const char *name)
@@ -85,10 +93,29 @@ static void *move_block(void *block, size_t size)
     return moved;
 }
 
-bool nk_xml_parse(const nk_text *text, nk_xml **root)
+/* In pieces, because expat stores all of a tag's attributes before a handler can count them. */
+static bool feed(builder *self, const char *text, size_t length)
+{
+    for (size_t fed = 0, parsed = 0; fed < length;) {
+        if (fed - parsed > NK_XML_MAX_TAG_SIZE) {
+            self->excess = "the reply's XML has a tag of more than 1 MiB";
+            return false;
+        }
+        size_t piece = NK_MIN(length - fed, PIECE_SIZE);
+        if (XML_Parse(self->parser, text + fed, (int)piece, fed + piece == length) != XML_STATUS_OK)
+            return false;
+        fed += piece;
+        XML_Index place = XML_GetCurrentByteIndex(self->parser);
+        parsed = place < 0 ? parsed : (size_t)place;
+    }
+    return true;
+}
+
+bool nk_xml_parse(const nk_text *text, nk_xml **root, const char **excess)
 {
     static const XML_Memory_Handling_Suite memory = {nk_alloc, move_block, wipe_block};
     *root = NULL;
+    *excess = NULL;
     /* A store keeps a slow reply alive with blanks, which XML forbids before its declaration. */
     size_t blanks = strspn(nk_text_string(text), " \t\r\n");
     if (blanks == text->length)
@@ -100,8 +127,8 @@ bool nk_xml_parse(const nk_text *text, nk_xml **root)
     XML_SetElementHandler(self.parser, open_element, close_element);
     XML_SetCharacterDataHandler(self.parser, add_text);
     XML_SetStartDoctypeDeclHandler(self.parser, refuse_doctype);
-    int length = (int)(text->length - blanks);
-    if (XML_Parse(self.parser, text->data + blanks, length, XML_TRUE) != XML_STATUS_OK) {
+    if (!feed(&self, text->data + blanks, text->length - blanks)) {
+        *excess = self.excess;
         self.no_memory |= XML_GetErrorCode(self.parser) == XML_ERROR_NO_MEMORY;
         nk_xml_free(*root);
         *root = NULL;

@@ -6,7 +6,8 @@
 enum {
     NK_XML_MAX_DEPTH = 16,
     /* Several times what a full page of a listing holds. */
-    NK_XML_MAX_ELEMENTS = 100 * 1000,
+    NK_XML_MAX_ELEMENTS = 100 * 1000, /* Attributes count as elements. */
+    NK_XML_MAX_TAG_SIZE = 1024 * 1024,
 };
 
 typedef struct nk_xml {
@@ -16,8 +17,8 @@ typedef struct nk_xml {
 } nk_xml;
 
 /* `*root` is NULL unless the text is one whole document, within the limits and without a DTD.
- * False if memory ran out. */
-bool nk_xml_parse(const nk_text *text, nk_xml **root);
+ * `*excess` names the limit that it is past, or is NULL. False if memory ran out. */
+bool nk_xml_parse(const nk_text *text, nk_xml **root, const char **excess);
 /* Wipes the text, which may be STS's credentials. */
 void nk_xml_free(nk_xml *root);
 

@@ -8,7 +8,7 @@ static nk_xml *parse(const char *string)
     nk_text text = {0};
     nk_text_add(&text, string);
     nk_xml *root;
-    assert_true(nk_xml_parse(&text, &root));
+    assert_true(nk_xml_parse(&text, &root, &(const char *){0}));
     nk_text_clear(&text);
     return root;
 }

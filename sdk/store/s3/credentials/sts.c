@@ -131,7 +131,7 @@ static nk_next answered(nk_job *job, void *state)
         return ask(job, self);
     }
     nk_xml *document;
-    if (!nk_xml_parse(&fetch->exchange.reply, &document))
+    if (!nk_xml_parse(&fetch->exchange.reply, &document, &(const char *){0}))
         return nk_fail(job, nk_no_memory());
     nk_error *error = nk_fetch_failure(fetch);
     error = error ? read_refusal(fetch, document, error) : read_credentials(self, document);
