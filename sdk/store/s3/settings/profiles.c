@@ -11,6 +11,11 @@
 #define NO_BREAK_SPACE "\xC2\xA0"
 #define NAME_CHARACTERS NK_LETTERS_AND_DIGITS "_-/.%@:+"
 
+enum {
+    /* Each line copies the value so far, so that no copy of a secret is left unwiped. */
+    MAX_VALUE_LINES = 256
+};
+
 typedef struct parser {
     nk_profiles *profiles;
     nk_profile_file file;
@@ -18,7 +23,7 @@ typedef struct parser {
     bool in_section, no_memory;
     json_t *section;      /* NULL in one that is ignored. */
     const char *property; /* The last one of the section, or NULL. */
-    size_t indent;        /* Of that property. */
+    size_t indent, lines; /* Of that property. */
     bool nests;           /* Its own line had no value. */
 } parser;
 
@@ -144,6 +149,7 @@ static const char *read_property(parser *self, char *line, size_t indent)
     nk_make_lowercase(name);
     self->property = name;
     self->indent = indent;
+    self->lines = 1;
     self->nests = !*value;
     if (!nk_same(name, "credential_process"))
         value = unquote(value);
@@ -154,6 +160,8 @@ static const char *read_property(parser *self, char *line, size_t indent)
 
 static const char *read_continuation(parser *self, char *line)
 {
+    if (++self->lines > MAX_VALUE_LINES)
+        return "a setting has more than 256 lines";
     const char *fault = self->nests ? assignment_fault(line) : NULL;
     const char *before = json_string_value(json_object_get(self->section, self->property));
     if (fault || !before)

@@ -5,12 +5,19 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum {
+    /* Room for 20,000 profiles. */
+    MAX_FILE_SIZE = 4 * 1024 * 1024
+};
+
 /* One allocation, because growing would leave the old bytes behind. */
 static nk_error *read_whole(int fd, const char *path, nk_reason reason, nk_text *text)
 {
     struct stat status;
     if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode))
         return nk_errorf(reason, "%s is not a regular file", path);
+    if (status.st_size > MAX_FILE_SIZE)
+        return nk_errorf(reason, "%s is larger than 4 MiB", path);
     size_t size = (size_t)status.st_size;
     *text = (nk_text){.data = nk_alloc(size + 1), .capacity = size + 1};
     if (!text->data)
