@@ -135,6 +135,9 @@ typedef struct nk_client_options {
     nk_duration reap_interval;
     /* For those passes: see older_than in nk_reap_options. Default: 24 h. */
     nk_duration reap_older_than;
+    /* Operations that may be without a result at once, running or waiting their turn. One more
+     * fails to start, with "out_of_memory". Default: 1,000,000. */
+    uint64_t max_operations;
 } nk_client_options;
 #define NK_CLIENT_OPTIONS_INIT .size = sizeof(nk_client_options)
 

@@ -10,6 +10,7 @@
 enum {
     DEFAULT_CLEANUP_DEADLINE_MS = 30 * 1000,
     DEFAULT_MAX_UPLOADS = 64,
+    DEFAULT_MAX_OPERATIONS = 1000 * 1000,
     DEFAULT_STREAM_MEMORY = 64 * 1024 * 1024,
 };
 
@@ -90,6 +91,8 @@ static nk_error *set_up(nk_client *client, const char *store, const nk_client_op
 {
     client->cleanup_deadline =
         options->cleanup_deadline ? options->cleanup_deadline : DEFAULT_CLEANUP_DEADLINE_MS;
+    client->max_operations =
+        options->max_operations ? options->max_operations : DEFAULT_MAX_OPERATIONS;
     client->callers_hooks = (nk_hooks){options->on_error, options->on_debug, options->context};
     nk_hooks hooks = {on_error, options->on_debug ? on_debug : NULL, client};
     nk_error *error = nk_mailbox_open(&client->mailbox);
@@ -100,6 +103,7 @@ static nk_error *set_up(nk_client *client, const char *store, const nk_client_op
     if (error || options->reap_interval <= 0)
         return error;
     error = nk_reap_in_background(client, options, &client->reaper);
+    client->operations = 0; /* The reaper is not one of the caller's. */
     return error ? nk_error_chain(error, nk_system_close(client->loop, NK_NO_TIME)) : NULL;
 }
 

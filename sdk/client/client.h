@@ -10,6 +10,8 @@ struct nk_client {
     nk_mailbox mailbox;
     nk_duration cleanup_deadline;
     atomic_bool closing;
+    uint64_t max_operations;
+    _Atomic uint64_t operations; /* That have no result yet. */
     nk_hooks callers_hooks;
     nk_op *reaper; /* May be NULL. */
 };

@@ -67,6 +67,7 @@ static void conclude(nk_op *op, void *value, nk_error *cause)
     nk_news_result(&op->news, op->error, uploads ? value : NULL);
     if (op->work)
         op->news.monitor->parked_cleanups++;
+    --*op->counted_in;
     set_and_tell(op, &op->concluded, true);
     announce_ready(op);
     say_goodbye(op);
@@ -233,17 +234,32 @@ static void abandon_plan(const nk_op_plan *plan)
     nk_free(plan->label);
 }
 
-nk_error *nk_op_start(nk_client *client, nk_op_plan plan, nk_op **started)
+static nk_error *admit(nk_client *client)
 {
     /* A callback that starts another operation for each that ends would keep a close from ending.
      */
-    if (atomic_load(&client->closing)) {
-        abandon_plan(&plan);
+    if (atomic_load(&client->closing))
         return nk_errorf(NK_CANCELLED, "the client is closing");
+    uint64_t count = client->operations;
+    while (count < client->max_operations)
+        if (atomic_compare_exchange_weak(&client->operations, &count, count + 1))
+            return NULL;
+    return nk_errorf(NK_OUT_OF_MEMORY,
+                     "the client has %" PRIu64 " operations under way, which is its max_operations",
+                     count);
+}
+
+nk_error *nk_op_start(nk_client *client, nk_op_plan plan, nk_op **started)
+{
+    nk_error *refusal = admit(client);
+    if (refusal) {
+        abandon_plan(&plan);
+        return refusal;
     }
     nk_op *op = plan.work && plan.label ? nk_alloc(sizeof *op) : NULL;
     nk_job *keeper = op ? nk_job_new(keep, op) : NULL;
     if (!keeper) {
+        client->operations--;
         nk_free(op);
         abandon_plan(&plan);
         return nk_no_memory();
@@ -257,6 +273,7 @@ nk_error *nk_op_start(nk_client *client, nk_op_plan plan, nk_op **started)
         .references = 3, /* The handle and the two jobs. */
         .client = client,
         .loop = client->loop,
+        .counted_in = &client->operations,
         .poke.run = grant_wishes,
         .listener = {on_progress, on_conclusion, on_resumption},
         .state = plan.state,

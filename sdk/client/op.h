@@ -58,6 +58,7 @@ struct nk_op {
 
     /* The loop's alone. */
     nk_loop *loop;
+    _Atomic uint64_t *counted_in; /* The client's operations. */
     nk_task poke;
     nk_listener listener;
     void *state;
