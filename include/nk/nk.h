@@ -4,6 +4,8 @@
  * - A call that can fail returns an error, or NULL on success. The caller frees the error.
  * - Calls are safe from any thread. Strings are UTF-8 and are copied.
  * - A pointer that an accessor returns lives as long as the object that it came from.
+ * - After fork(), a client and its operations are the parent's alone. In the child, calls on them
+ *   fail with "would_deadlock" or do nothing.
  * - Functions that free or close accept NULL.
  * - Option structs begin with their size and grow at the end. Zero selects a field's default.
  */

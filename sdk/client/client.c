@@ -7,6 +7,8 @@
 #include "runtime/system.h"
 #include "runtime/workers.h"
 
+#include <unistd.h>
+
 enum {
     DEFAULT_CLEANUP_DEADLINE_MS = 30 * 1000,
     DEFAULT_MAX_UPLOADS = 64,
@@ -17,6 +19,19 @@ enum {
 const char *nk_version(void)
 {
     return NK_VERSION;
+}
+
+bool nk_is_inherited(pid_t opener)
+{
+    return opener != getpid();
+}
+
+nk_error *nk_check_not_inherited(pid_t opener)
+{
+    if (!nk_is_inherited(opener))
+        return NULL;
+    return nk_errorf(NK_WOULD_DEADLOCK,
+                     "the client is process %d's: after fork(), a child has to open its own", opener);
 }
 
 bool nk_may_wait(void)
@@ -117,6 +132,7 @@ nk_error *nk_client_open(nk_client **client, const char *store, const nk_client_
     nk_client *self = nk_alloc(sizeof *self);
     if (!self)
         return nk_no_memory();
+    self->process = getpid();
     error = set_up(self, store, &known);
     if (error)
         free_client(self);
@@ -129,7 +145,9 @@ nk_error *nk_client_close(nk_client *client)
 {
     if (!client)
         return NULL;
-    nk_error *error = nk_check_may_wait("nk_client_close");
+    nk_error *error = nk_check_not_inherited(client->process);
+    if (!error)
+        error = nk_check_may_wait("nk_client_close");
     if (error)
         return error;
     atomic_store(&client->closing, true);
@@ -141,5 +159,5 @@ nk_error *nk_client_close(nk_client *client)
 
 int nk_client_fd(const nk_client *client)
 {
-    return client->mailbox.fd;
+    return nk_is_inherited(client->process) ? -1 : client->mailbox.fd;
 }

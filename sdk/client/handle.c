@@ -39,16 +39,23 @@ void nk_op_wish(nk_op *op, nk_wish wish)
 
 void nk_op_cancel(nk_op *op)
 {
-    if (op)
+    if (op && !nk_is_inherited(op->process))
         nk_op_wish(op, NK_WISH_CANCEL);
 }
 
 void nk_op_release(nk_op *op)
 {
-    if (!op)
+    if (!op || nk_is_inherited(op->process))
         return;
     nk_op_wish(op, NK_WISH_RELEASE);
     nk_op_let_go(op);
+}
+
+/* The parent may commit it all the same. */
+nk_error *nk_op_check_not_inherited(const nk_op *op)
+{
+    nk_error *error = nk_check_not_inherited(op->process);
+    return error ? nk_error_in_doubt(error) : NULL;
 }
 
 nk_error *nk_op_commit(nk_op *op)
@@ -56,6 +63,9 @@ nk_error *nk_op_commit(nk_op *op)
     if (!op->type->commit)
         return nk_errorf(NK_INVALID_OPTION, "only an upload can be committed, and this is %s",
                          op->type->name);
+    nk_error *error = nk_op_check_not_inherited(op);
+    if (error)
+        return error;
     nk_op_wish(op, NK_WISH_COMMIT);
     return NULL;
 }
@@ -88,6 +98,9 @@ static struct timespec time_after(int64_t milliseconds)
 
 static bool wait_until(nk_op *op, bool (*holds)(const nk_op *), int64_t milliseconds)
 {
+    /* A child's waits end at once, so that it goes on to the error. */
+    if (nk_is_inherited(op->process))
+        return holds != awaits_commit;
     bool waiting = milliseconds != 0 && nk_may_wait();
     struct timespec limit = time_after(milliseconds < 0 ? NK_FOREVER : milliseconds);
     pthread_mutex_lock(&op->lock);
@@ -121,6 +134,9 @@ static bool is_concluded(const nk_op *op)
 /* These errors are in doubt because a caller could take them for the operation's own. */
 nk_error *nk_op_outcome(nk_op *op, const nk_op_type *type, void **value)
 {
+    nk_error *error = nk_op_check_not_inherited(op);
+    if (error)
+        return error;
     if (type && op->type != type && op->type->like != type)
         return nk_error_in_doubt(nk_errorf(NK_INVALID_OPTION, "this operation is %s, not %s",
                                            op->type->name, type->name));
@@ -141,6 +157,8 @@ void nk_op_ignore_ready(void *user_data, nk_op *op)
 
 nk_op *nk_client_next(nk_client *client)
 {
+    if (nk_is_inherited(client->process))
+        return NULL;
     nk_link *link = nk_mailbox_take(&client->mailbox);
     return link ? NK_CONTAINER(link, nk_op, in_mailbox) : NULL;
 }

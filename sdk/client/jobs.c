@@ -85,8 +85,15 @@ static void drop_following(void *state)
     nk_op_let_go(self->op);
 }
 
+static nk_next refuse_inherited(nk_job *job, void *op)
+{
+    return nk_fail(job, nk_op_check_not_inherited(op));
+}
+
 nk_job *nk_op_job(nk_op *op)
 {
+    if (nk_is_inherited(op->process))
+        return nk_job_new(refuse_inherited, op);
     pthread_mutex_lock(&op->lock);
     op->references++;
     op->followed = true;

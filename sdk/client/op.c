@@ -236,6 +236,9 @@ static void abandon_plan(const nk_op_plan *plan)
 
 static nk_error *admit(nk_client *client)
 {
+    nk_error *error = nk_check_not_inherited(client->process);
+    if (error)
+        return error;
     /* A callback that starts another operation for each that ends would keep a close from ending.
      */
     if (atomic_load(&client->closing))
@@ -266,6 +269,7 @@ nk_error *nk_op_start(nk_client *client, nk_op_plan plan, nk_op **started)
     }
     *op = (nk_op){
         .type = plan.type,
+        .process = client->process,
         .callbacks = plan.callbacks,
         .deadline = plan.deadline,
         .lock = PTHREAD_MUTEX_INITIALIZER,

@@ -42,6 +42,7 @@ typedef enum nk_wish {
 
 struct nk_op {
     const nk_op_type *type;
+    pid_t process;
     nk_op_callbacks callbacks;
     nk_duration deadline;
     nk_link in_mailbox;
@@ -97,6 +98,7 @@ typedef struct nk_op_plan {
 nk_error *nk_op_start(nk_client *client, nk_op_plan plan, nk_op **started);
 void nk_op_wish(nk_op *op, nk_wish wish);
 void nk_op_let_go(nk_op *op);
+nk_error *nk_op_check_not_inherited(const nk_op *op);
 
 /* A copy of the operation's error, or else its value, which stays the operation's. Another type
  * than `type` is an error, unless that is NULL. */
