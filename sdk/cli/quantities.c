@@ -8,6 +8,7 @@
 
 /* Up to here a double holds every whole number. */
 #define LIMIT 9e15
+#define BLANKS " \t\r\n"
 
 typedef struct unit {
     const char *spellings[5];
@@ -32,7 +33,7 @@ static const unit no_units[] = {{{""}, 1}, {{NULL}, 0}};
 
 static const char *skip_blanks(const char *text)
 {
-    return text + strspn(text, " \t\r\n");
+    return text + strspn(text, BLANKS);
 }
 
 static double factor_of(const unit *units, const char *word, size_t length)
@@ -76,13 +77,14 @@ const char *parse_size(const char *text, uint64_t *bytes)
 const char *parse_duration(const char *text, nk_duration *duration)
 {
     double total = 0;
-    do {
-        double term = read_term(&text, time_units);
+    for (bool first = true; first || *text; first = false) {
         /* The 30 of "1h30" could mean minutes or seconds. */
-        if (term < 0 || (total > 0 && isdigit((unsigned char)text[-1]) && !*text))
+        bool is_ambiguous = !first && !text[strspn(text, "0123456789." BLANKS)];
+        double term = read_term(&text, time_units);
+        if (term < 0 || is_ambiguous)
             return "is not a duration such as 500ms, 30s or 1.5h";
         total += term;
-    } while (*text);
+    }
     if (total > LIMIT)
         return "is too long";
     *duration = total == 0 ? NK_NO_TIME : total < 1 ? 1 : (nk_duration)(total + 0.5);

@@ -31,7 +31,8 @@ nk_error *nk_check_not_inherited(pid_t opener)
     if (!nk_is_inherited(opener))
         return NULL;
     return nk_errorf(NK_WOULD_DEADLOCK,
-                     "the client is process %d's: after fork(), a child has to open its own", opener);
+                     "the client is process %d's: after fork(), a child has to open its own",
+                     opener);
 }
 
 bool nk_may_wait(void)

@@ -21,8 +21,7 @@ nk_bookmark nk_bookmark_parse(const char *text)
     nk_json_parse(&json, text, strlen(text), 0, NULL);
     json_t *open = json_object_get(json, "open");
     nk_bookmark bookmark = {0};
-    if (json_integer_value(json_object_get(json, "format")) == FORMAT &&
-        json_is_object(open))
+    if (json_integer_value(json_object_get(json, "format")) == FORMAT && json_is_object(open))
         bookmark =
             (nk_bookmark){json_integer_value(json_object_get(json, "since")), json_incref(open)};
     json_decref(json);

@@ -89,8 +89,9 @@ static bool read_part(const nk_record *record, size_t index, const char **etag, 
     const char *hex = json_string_value(json_object_get(json, nk_checksum_name(record->checksum)));
     size_t digits = 2 * nk_checksum_size(record->checksum);
     *etag = json_string_value(json_object_get(json, "etag"));
-    return json_integer_value(json_object_get(json, "number")) == (json_int_t)index + 1 && is_etag(*etag) &&
-           hex && strlen(hex) == digits && strspn(hex, "0123456789abcdef") == digits &&
+    return json_integer_value(json_object_get(json, "number")) == (json_int_t)index + 1 &&
+           is_etag(*etag) && hex && strlen(hex) == digits &&
+           strspn(hex, "0123456789abcdef") == digits &&
            OPENSSL_hexstr2buf_ex(digest->bytes, NK_SHA256_SIZE, NULL, hex, '\0');
 }
 

@@ -330,7 +330,8 @@ static void classify_failure(nk_s3_request *request)
 static void refuse_excess(nk_s3_request *request, const char *excess)
 {
     const nk_exchange *exchange = &request->exchange;
-    bool is_record = request->call->verb == NK_READ && exchange->oversized && exchange->reply.length;
+    bool is_record =
+        request->call->verb == NK_READ && exchange->oversized && exchange->reply.length;
     request->call->reply.fate = NK_IN_DOUBT;
     nk_s3_refuse(request, is_record ? NK_LEDGER_DAMAGED : NK_STORE_UNSUPPORTED, excess);
 }
