@@ -1,0 +1,107 @@
+/* What nk keeps in a store. The input is read as a record, a stamp and a reaper's bookmark. */
+#include "fuzz.h"
+
+#include "base/memory.h"
+#include "protocol/bookmark.h"
+#include "protocol/checkpoint.h"
+#include "protocol/record.h"
+#include "protocol/stamp.h"
+
+static void check_round_trip(const nk_record *record)
+{
+    SCOPED char *text = nk_record_format(record);
+    nk_record again;
+    demand(!nk_record_parse(&again, text, record->key));
+    demand(json_equal(record->json, again.json) && nk_record_may_follow(&again, record));
+    nk_record_clear(&again);
+}
+
+/* Takes `change`, which has to give a sound record and to leave all other fields alone. */
+static void check_change(const nk_record *record, json_t *change)
+{
+    nk_record next;
+    demand(!nk_record_next(&next, record, change, record->key, "fresh", 0));
+    demand(nk_record_may_follow(&next, record));
+    const char *field;
+    json_t *value;
+    json_object_foreach (record->json, field, value)
+        if (!json_object_get(change, field) && !nk_same(field, "nonce") &&
+            !nk_same(field, "updated_at"))
+            demand(json_equal(value, json_object_get(next.json, field)));
+    check_round_trip(&next);
+    nk_record_clear(&next);
+    json_decref(change);
+}
+
+static bool fits_a_request(const char *value)
+{
+    return !value || (*value && !strpbrk(value, "\r\n"));
+}
+
+static void check_decision(const nk_record *record)
+{
+    nk_parts parts;
+    demand(nk_record_parts(record, &parts) && parts.count <= NK_MAX_PARTS);
+    nk_span last = nk_parts_span(&parts, parts.count - 1, NULL);
+    demand(last.offset + last.length == (uint64_t)record->size);
+    for (size_t i = 0; i < parts.count; i++)
+        demand(fits_a_request(parts.list[i].etag) && !strchr(parts.list[i].etag, '"'));
+    check_change(record, nk_change_repair(&parts));
+    check_change(record, nk_change_announce());
+    check_change(record, nk_change_commit("etag", "version"));
+    check_change(record, nk_change_close());
+    nk_parts_clear(&parts);
+}
+
+static void check_record(const char *text)
+{
+    nk_record record = NK_NO_RECORD;
+    if (refused(nk_record_parse(&record, text, NULL), NK_LEDGER_DAMAGED))
+        return;
+    demand(!record.name || (stays_inside(record.name) && strncasecmp(record.name, ".nk/", 4) != 0));
+    demand(fits_a_request(record.name) && fits_a_request(record.upload_id) &&
+           fits_a_request(record.operation_id) && fits_a_request(record.condition.if_match));
+    demand(!nk_checkpoint_has(record.checkpoint, 1) || json_is_object(record.checkpoint));
+    check_round_trip(&record);
+    if (record.state == NK_INCOMPLETE)
+        check_change(&record, nk_change_give_up(record.name, record.upload_id));
+    if (record.state == NK_INCOMPLETE || record.state == NK_ABORTED)
+        check_change(&record, nk_change_close());
+    if (record.state == NK_COMMITTING)
+        check_decision(&record);
+    nk_record_clear(&record);
+}
+
+static void check_stamp(const char *text)
+{
+    nk_stamp stamp = {0}, again = {0};
+    if (!nk_stamp_parse(&stamp, text))
+        return;
+    char written[NK_STAMP_SIZE];
+    nk_stamp_format(&stamp, written);
+    demand(is_printable(written) && nk_stamp_parse(&again, written));
+    demand(stamp.size == again.size && stamp.part_size == again.part_size);
+    demand(nk_same(stamp.key_hash, again.key_hash) && nk_same(stamp.digest, again.digest));
+    demand(nk_same(stamp.time, again.time) && nk_same(stamp.call_id, again.call_id));
+}
+
+/* It must not excuse a reap from reading a record that is new, or that it names as open. */
+static void check_bookmark(const char *text)
+{
+    nk_bookmark bookmark = nk_bookmark_parse(text);
+    demand(!nk_bookmark_vouches_for(&bookmark, &(nk_listed){"new", 1000}, 1000));
+    const char *name;
+    json_t *unused;
+    json_object_foreach (bookmark.open, name, unused)
+        demand(!nk_bookmark_vouches_for(&bookmark, &(nk_listed){(char *)name, 1}, NK_FOREVER));
+    nk_bookmark_clear(&bookmark);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    SCOPED char *text = string_of(data, size);
+    check_record(text);
+    check_stamp(text);
+    check_bookmark(text);
+    return 0;
+}
