@@ -220,3 +220,10 @@ void bucket_abort_uploads(const bucket *bucket, const char *name)
     for (words query = upload_queries(bucket, name); *query; query++)
         perform(bucket, &(exchange){"DELETE", name, .query = *query});
 }
+
+const char *bucket_request(const bucket *bucket, const char *method, const char *name,
+                           const char *query, const char *content, const char *header)
+{
+    return perform(bucket,
+                   &(exchange){method, name, query, content, header, .may_be_missing = true});
+}

@@ -42,3 +42,7 @@ size_t bucket_count_uploads(const bucket *bucket, const char *name);
 /* The parts of all open uploads to the name. */
 size_t bucket_count_parts(const bucket *bucket, const char *name);
 void bucket_abort_uploads(const bucket *bucket, const char *name);
+
+/* Any other request. The last three may be NULL. Returns the reply's body, or NULL for a 404. */
+const char *bucket_request(const bucket *bucket, const char *method, const char *name,
+                           const char *query, const char *content, const char *header);

@@ -1,0 +1,233 @@
+/* Makes the fixture SCENE.COMMIT.tar.gz from what NK_COMMAND leaves in stores. See docs/formats.md.
+ *
+ * An archive has a folder for each case. In it, store/ is a directory store as it was left, or the
+ * objects of a bucket under .nk/, and case.json says what else there was:
+ *
+ *   size, options   of the upload, whose content is that many of the letter x
+ *   state           of the record, or "none"
+ *   receipt         what the upload answered, if it lived to
+ *   s3              for a bucket: the number of staged `parts`, and the object's `metadata` */
+#include "operate/ledger.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define LEASE "--lease", "300ms"
+
+typedef struct capture {
+    const char *folder, *path;
+    words options;
+} capture;
+
+static const char *fixture_name;
+
+static capture begin(size_t size, words options)
+{
+    return (capture){scratch_folder(), file_with(repeated('x', size)), options};
+}
+
+static void run(words arguments)
+{
+    assert_exit(process_start(arguments, NULL), 0);
+}
+
+static void end(const capture *self)
+{
+    const char *archive = text(NK_FIXTURES "/%s.tar.gz", fixture_name);
+    check(!read_file(archive, NULL), "%s exists, and a fixture never changes", archive);
+    run(WORDS("tar", "--create", "--gzip", "--format=posix", "--xattrs", "--sort=name", "--owner=0",
+              "--group=0", "--numeric-owner", "--file", archive, "--directory", self->folder, "."));
+}
+
+static json_t *keep_bucket(const fixture *store, const char *copy)
+{
+    for (words name = WORDS(".nk/format", record_name(KEY)); *name; name++) {
+        const char *content = store_get(store, *name, NULL);
+        if (content)
+            write_file(text("%s/%s", copy, *name), content, strlen(content));
+    }
+    const char *metadata = NULL;
+    for (words header = WORDS("x-amz-meta-nk-op", "x-amz-meta-nk-put"); *header; header++) {
+        bool exists = store_count_versions(store, NAME) > 0;
+        const char *value = exists ? bucket_header(store->bucket, NAME, *header) : NULL;
+        metadata = value ? text("%s: %s", *header, value) : metadata;
+    }
+    return json_pack("{sI ss*}", "parts", (json_int_t)store_count_parts(store, NAME), "metadata",
+                     metadata);
+}
+
+static void keep(const capture *self, const char *name, const fixture *store, const json_t *receipt)
+{
+    const char *folder = text("%s/%s", self->folder, name), *copy = text("%s/store", folder);
+    run(WORDS("mkdir", "-p", copy));
+    if (!store->bucket)
+        run(WORDS("cp", "--archive", "--no-target-directory", store->url, copy));
+    json_auto_t *about = json_pack("{sI s[] ss sO* so*}", "size", (json_int_t)file_size(self->path),
+                                   "options", "state", record_state(store, KEY), "receipt", receipt,
+                                   "s3", store->bucket ? keep_bucket(store, copy) : NULL);
+    for (size_t i = 0; i < count_words(self->options); i++)
+        json_array_append_new(json_object_get(about, "options"), json_string(self->options[i]));
+    require(json_dump_file(about, text("%s/case.json", folder), JSON_INDENT(2)) == 0);
+}
+
+static void keep_published(const capture *self, const char *name, store_kind kind)
+{
+    const fixture *store = fixture_create(kind);
+    keep(self, name, store,
+         assert_outcome(start_upload(store, self->path, self->options), "committed"));
+}
+
+static void keep_given_up_and_fenced(const capture *self, store_kind kind)
+{
+    const fixture *store = fixture_create(kind);
+    paused_upload upload = pause_upload(store, self->path, self->options);
+    store_put(store, NAME, "in the way");
+    assert_invalid(resume_upload(upload), "destination_exists");
+    store_delete(store, NAME);
+    keep(self, "aborted", store, NULL);
+
+    store = fixture_create(kind);
+    assert_outcome(start_reconcile(store, WORDS("--fence")), "closed");
+    keep(self, "closed-unclaimed", store, NULL);
+}
+
+/* Kills an upload, or the fence of a dead one, before each change to the disk. It keeps each store
+ * that differs from the one before in its record's state or in its files. */
+static void keep_each_crash(const capture *self, bool of_fence)
+{
+    const char *last = NULL;
+    for (unsigned nth = 1;; nth++) {
+        const fixture *store = fixture_create(DIRECTORY);
+        if (of_fence)
+            process_kill(pause_upload(store, self->path, self->options).command);
+        words arguments = of_fence ? WORDS("reconcile", "--fence", "--key", KEY)
+                                   : upload_arguments(self->path, self->options);
+        bool killed =
+            process_wait(start_on(store, arguments, kill_at_disk_change(nth))) == -SIGKILL;
+        const char *state = record_state(store, KEY);
+        const char *shape = text("%s %zu", state, strlen(store_list(store)));
+        if (!equal(shape, last))
+            keep(self, text("%s-%02u-%s", of_fence ? "fence" : "upload", nth, state), store, NULL);
+        last = shape;
+        if (!killed)
+            return;
+    }
+}
+
+/* The scenes */
+
+static void directory(const fixture *unused)
+{
+    capture self = begin(10, WORDS(LEASE, "--part-size", "4", "--concurrency", "1"));
+    keep_published(&self, "committed", DIRECTORY);
+    keep_given_up_and_fenced(&self, DIRECTORY);
+    keep_each_crash(&self, false);
+    keep_each_crash(&self, true);
+    end(&self);
+}
+
+static void crc32c(const fixture *unused)
+{
+    capture self = begin(10, WORDS(LEASE, "--part-size", "4", "--checksum", "crc32c"));
+    keep_published(&self, "committed", DIRECTORY);
+    for (unsigned nth = 1, kept = 0; kept < 2; nth++) {
+        const fixture *store = fixture_create(DIRECTORY);
+        words upload = upload_arguments(self.path, self.options);
+        assert_exit(start_on(store, upload, kill_at_disk_change(nth)), -SIGKILL);
+        if (equal(record_state(store, KEY), kept ? "committing" : "staging"))
+            keep(&self, kept++ ? "committing" : "staging", store, NULL);
+    }
+    end(&self);
+}
+
+static const fixture *keep_killed(const capture *self, const char *name, step at, fault_kind hold)
+{
+    const fixture *store = fixture_create(S3);
+    process_kill(start_held_upload(proxy_start(store), at, hold, self->path, self->options));
+    keep(self, name, store, NULL);
+    return store;
+}
+
+static void s3(const fixture *unused)
+{
+    capture self = begin(10, WORDS(LEASE));
+    keep_published(&self, "committed", S3);
+    keep_given_up_and_fenced(&self, S3_UNVERSIONED);
+    keep_killed(&self, "committing", STEP_COMPLETE, HOLD_REQUEST);
+    keep_killed(&self, "committing-published", STEP_RECORD_COMMIT, HOLD_REQUEST);
+    const fixture *store = keep_killed(&self, "staging", STEP_DECIDE, HOLD_REQUEST);
+
+    proxy *proxy = proxy_start(store);
+    proxy_on(proxy, STEP_ABORT, 1, (fault){.kind = HOLD_REQUEST});
+    process *fence = start_reconcile(through(proxy), WORDS("--fence"));
+    wait_until(proxy_count_held(proxy) > 0);
+    process_kill(fence);
+    keep(&self, "closed-with-parts", store, NULL);
+    end(&self);
+}
+
+static json_int_t checkpointed_parts(const fixture *store)
+{
+    const json_t *checkpoint = json_object_get(record_read(store, KEY), "checkpoint");
+    return json_integer_value(json_object_get(checkpoint, "through"));
+}
+
+/* With an object's options, whose digest a successor has to arrive at too. */
+static void checkpoint(const fixture *store)
+{
+    capture self = begin(5 * MIB + 3, WORDS(LEASE, "--part-size", "5MiB", "--concurrency", "1",
+                                            "--content-type", "text/plain", "--metadata", "a=é"));
+    proxy *proxy = proxy_start(store);
+    proxy_on(proxy, STEP_PART, 2, (fault){.kind = HOLD_REQUEST});
+    process *upload = start_upload(through(proxy), self.path, self.options);
+    wait_until(checkpointed_parts(store) == 1);
+    process_kill(upload);
+    keep(&self, "staging", store, NULL);
+    end(&self);
+}
+
+static void stamp(const fixture *unused)
+{
+    capture self = begin(10, NULL);
+    for (words checksum = WORDS("sha256", "crc32c"); *checksum; checksum++) {
+        self.options = WORDS("--no-ledger", "--checksum", *checksum);
+        keep_published(&self, *checksum, S3);
+    }
+    end(&self);
+}
+
+static void keep_reaped(const capture *self, const char *name, const fixture *store)
+{
+    run(WORDS("touch", "--date=1 hour ago", text("%s/%s", store->url, record_name(KEY))));
+    reap(store, NULL);
+    keep(self, name, store, NULL);
+}
+
+static void bookmark(const fixture *store)
+{
+    capture self = begin(10, WORDS(LEASE));
+    assert_published(start_upload(store, self.path, self.options), self.path);
+    keep_reaped(&self, "settled", store);
+    store = fixture_create(DIRECTORY);
+    process_kill(pause_upload(store, self.path, self.options).command);
+    keep_reaped(&self, "open", store);
+    end(&self);
+}
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest scenes[] = {
+        ON_DIRECTORY(directory), ON_DIRECTORY(crc32c), ON_DIRECTORY(bookmark), ON_S3(s3),
+        ON_S3(checkpoint),       ON_S3(stamp),
+    };
+    for (size_t i = 0; argc == 2 && i < COUNT(scenes); i++) {
+        fixture_name = argv[1];
+        size_t length = strcspn(scenes[i].name, " ");
+        if (strncmp(fixture_name, scenes[i].name, length) == 0 && fixture_name[length] == '.')
+            return _cmocka_run_group_tests("capture", &scenes[i], 1, NULL, NULL) != 0;
+    }
+    fputs("Give the fixture's name, SCENE.COMMIT, such as directory.c754d8f\n", stderr);
+    return 2;
+}
