@@ -1,6 +1,9 @@
 # The MinIO servers of the tests. Source it after servers.sh.
 # shellcheck shell=bash
 
+# shellcheck disable=SC2034 # For the scripts that source this file.
+MINIO_VERSION=2025.01.20.14.49.07
+
 # minio_start PROGRAM FOLDER VARIABLE [SCHEME]: starts a server, and exports its port as VARIABLE.
 minio_start() {
     local program=$1 folder=$2 scheme=${4-http} port
