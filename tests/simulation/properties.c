@@ -184,7 +184,7 @@ static void check_always(world *self)
         else if (store->versions[i].sender)
             check_put(self, &store->versions[i]);
     }
-    for (size_t i = 0; i < store->upload_count; i++)
+    for (size_t i = 0; !self->ledger_damaged && i < store->upload_count; i++)
         check_reachable(self, &store->uploads[i]);
     for (size_t i = 0; i < KEY_COUNT; i++) {
         const key_facts *key = &self->keys[i];
@@ -330,8 +330,8 @@ static bool evidence_is_destroyed(world *self, const key_facts *key)
 void properties_check_blame(caller *told, const key_facts *key, const nk_error *error)
 {
     world *self = told->node->world;
-    EXPECT(self, !nk_error_is(error, NK_LEDGER_DAMAGED), "P6: c%u calls a sound ledger damaged",
-           told->number);
+    EXPECT(self, !nk_error_is(error, NK_LEDGER_DAMAGED) || self->ledger_damaged,
+           "P6: c%u calls a sound ledger damaged", told->number);
     EXPECT(self, !nk_error_is(error, NK_STORE_UNSUPPORTED) || !is_fit(self->store->quirks),
            "P6: c%u calls a sound store unsupported", told->number);
     EXPECT(self, !nk_error_is(error, NK_INDETERMINATE) || (key && evidence_is_destroyed(self, key)),

@@ -46,6 +46,14 @@ void play_until_crash(world *self, call_plan plan, nk_verb verb, unsigned nth, b
     assert_true(doom.host->crashed);
 }
 
+void replace_part(world *self)
+{
+    model_upload *upload = &self->store->uploads[0];
+    model_serve(self->store, &(model_request){NK_SEND_PART, upload->name, upload->id,
+                                              .checksum = upload->checksum, .part_number = 2,
+                                              .part = {.bytes = "late", .length = 4}});
+}
+
 void finish(world *self, const char *what)
 {
     check_recovery(self);

@@ -82,10 +82,7 @@ static call_plan prepare_record(world *self)
 static call_plan prepare_repair(world *self)
 {
     prepare_roll_forward(self);
-    model_upload *upload = &self->store->uploads[0];
-    model_serve(self->store, &(model_request){NK_SEND_PART, upload->name, upload->id,
-                                              .checksum = upload->checksum, .part_number = 2,
-                                              .part = {.bytes = "late", .length = 4}});
+    replace_part(self);
     return three_parts;
 }
 

@@ -75,7 +75,7 @@ struct world {
     unsigned node_count, caller_count;
     unsigned long steps;
     long heap_before;
-    bool memory_ran_out, clocks_jumped;
+    bool memory_ran_out, clocks_jumped, ledger_damaged;
     key_facts keys[KEY_COUNT];
     upload_facts uploads[MODEL_MAX_UPLOADS];
     char violation[256]; /* The first one, or empty. */
