@@ -146,8 +146,10 @@ outcome send_part(const char *id, const char *content, uint64_t offset, uint64_t
 {
     nk_bytes bytes = NK_BYTES_INIT;
     bytes.memory = (const unsigned char *)content;
-    return perform((nk_call){
-        .verb = NK_SEND_PART, .name = "x", .upload_id = id, .span = {&bytes, offset, length}});
+    return perform((nk_call){.verb = NK_SEND_PART,
+                             .name = "x",
+                             .upload_id = id,
+                             .span = {.bytes = &bytes, .offset = offset, .length = length}});
 }
 
 outcome complete(const char *name, const char *id, nk_condition condition)

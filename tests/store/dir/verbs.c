@@ -138,8 +138,10 @@ static void an_unreadable_span_fails_the_job(void **state)
     nk_bytes bytes = NK_BYTES_INIT;
     bytes.fd = open("short", O_RDONLY);
     bytes.label = "short";
-    outcome sent = perform((nk_call){
-        .verb = NK_SEND_PART, .name = "x", .upload_id = upload.upload_id, .span = {&bytes, 0, 4}});
+    outcome sent = perform((nk_call){.verb = NK_SEND_PART,
+                                     .name = "x",
+                                     .upload_id = upload.upload_id,
+                                     .span = {.bytes = &bytes, .length = 4}});
     close(bytes.fd);
     assert_true(sent.job_failed);
     assert_string_equal(sent.reason, "source_changed");
