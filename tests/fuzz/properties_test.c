@@ -201,6 +201,7 @@ static void a_signature_is_the_one_that_the_specification_gives(void)
     nk_signer signer = {.credentials = &keys, .region = "region", .service = "s3"};
     check_signature(&signer);
     check_signature(&signer);
+    nk_signer_clear(&signer);
 }
 
 /* Names */
