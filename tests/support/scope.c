@@ -70,14 +70,25 @@ bool equal(const char *left, const char *right)
     return left && right && strcmp(left, right) == 0;
 }
 
+/* Memory goes last, because a proxy's threads may read it until the proxy is released. */
 int scope_end(void **state)
 {
     current_case = NULL;
+    deferred *memory = NULL;
     while (stack) {
-        deferred entry = *stack;
-        free(stack);
-        stack = entry.next;
-        entry.release(entry.value);
+        deferred *entry = stack;
+        stack = entry->next;
+        if (entry->release != free)
+            entry->release(entry->value);
+        entry->next = memory;
+        memory = entry;
+    }
+    while (memory) {
+        deferred entry = *memory;
+        free(memory);
+        memory = entry.next;
+        if (entry.release == free)
+            free(entry.value);
     }
     return 0;
 }

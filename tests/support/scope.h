@@ -20,7 +20,8 @@ _Noreturn void fail_at(const char *file, int line, const char *format, ...) PRIN
 /* Names the case of a table or sweep that later failures belong to. */
 void describe_case(const char *description);
 
-/* Calls `release(value)` when the test ends, last first. Returns `value`. */
+/* Calls `release(value)` when the test ends, last first, and `free` after all others. Returns
+ * `value`. */
 void *defer(void (*release)(void *), void *value);
 /* Zeroed. */
 void *allocate(size_t size);
