@@ -1,5 +1,8 @@
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
+# Halves each link, by not reading all the libraries that libcurl needs.
+add_link_options(LINKER:--allow-shlib-undefined)
+
 # nk_test(NAME SOURCE...) builds one cmocka program that can reach the library's internals.
 function(nk_test name)
     add_executable(${name} ${ARGN})
@@ -9,14 +12,17 @@ function(nk_test name)
     add_test(NAME ${name} COMMAND ${name})
 endfunction()
 
-add_subdirectory(support)
-add_subdirectory(async)
-# For CI's sanitizer runs. It is not remembered, so that a later run in the folder has every test.
-if(NK_ASYNC_TESTS_ONLY)
-    unset(NK_ASYNC_TESTS_ONLY CACHE)
-    return()
+# A sanitizer slows the simulations down severalfold, so it gets a sample of their seeds and runs.
+set(stride 1)
+if(CMAKE_C_FLAGS MATCHES "-fsanitize=thread")
+    set(stride 19)
+elseif(CMAKE_C_FLAGS MATCHES "-fsanitize=")
+    set(stride 5)
 endif()
+
+add_subdirectory(support)
 add_subdirectory(abi)
+add_subdirectory(async)
 add_subdirectory(bench)
 add_subdirectory(command)
 add_subdirectory(contract)

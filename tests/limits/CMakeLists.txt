@@ -4,5 +4,4 @@ foreach(subject IN ITEMS edited fork queue size text)
 endforeach()
 # A sanitizer's own memory does not fit under their caps.
 set_tests_properties(limits_queue limits_size PROPERTIES LABELS large)
-set_tests_properties(limits_fork PROPERTIES ENVIRONMENT TSAN_OPTIONS=die_after_fork=0)
 target_compile_definitions(limits_size PRIVATE NK_COMMAND="$<TARGET_FILE:nk_command>")

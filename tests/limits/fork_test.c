@@ -105,6 +105,9 @@ static void use_a_new_client(const parent *inherited)
 
 static void a_child_opens_a_client_of_its_own(const fixture *store)
 {
+#ifdef __SANITIZE_THREAD__
+    skip(); /* It cannot follow a thread that starts in such a child. */
+#endif
     fork_in_mid_upload(store, use_a_new_client);
     assert_published_once(store, "child", file_with("content"));
 }

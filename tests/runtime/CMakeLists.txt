@@ -19,3 +19,6 @@ foreach(subject rules scenarios waits)
     nk_test(runtime_${subject} test_${subject}.c)
     target_link_libraries(runtime_${subject} PRIVATE nk_sim nk_heap nk_scene)
 endforeach()
+
+math(EXPR seeds "5000 / ${stride}")
+set_tests_properties(runtime_random PROPERTIES ENVIRONMENT NK_SEEDS=${seeds})

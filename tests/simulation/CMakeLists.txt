@@ -25,13 +25,6 @@ foreach(function nk_system_open nk_system_close faccessat fallocate64 fdatasync 
     target_link_options(simulation_disk PRIVATE LINKER:--wrap=${function})
 endforeach()
 
-# A sanitizer slows these down severalfold, so it gets a sample. They have no threads to race.
-set(stride 1)
-if(CMAKE_C_FLAGS MATCHES "-fsanitize=thread")
-    set(stride 19)
-elseif(CMAKE_C_FLAGS MATCHES "-fsanitize=")
-    set(stride 5)
-endif()
 math(EXPR seeds "10000 / ${stride}")
 add_test(NAME simulation_seeds COMMAND simulate 1 ${seeds})
 set_tests_properties(simulation_sweep simulation_disk PROPERTIES ENVIRONMENT NK_SWEEP_STRIDE=${stride})
