@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs the benchmark of list and reap, with a MinIO of its own: see docs/benchmarks.md.
+# Runs the benchmark of list and reap, with a MinIO of its own: see docs/operations.md.
 #
 #   tests/bench/ledger.sh MINIO_PROGRAM [BUILD_FOLDER [PATTERN_OF_RUNS]]
 set -euo pipefail
