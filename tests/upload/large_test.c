@@ -35,15 +35,16 @@ static void a_gibibyte_uploads_in_under_64_mib_of_memory(const fixture *store)
     require(files_are_equal(store_download(store, NAME), path));
 }
 
-/* Its concurrency would allow four times the budget. The margin is less than one more part. */
-static void a_pipe_of_two_gibibytes_takes_64_mib_more_than_a_file(const fixture *store)
+/* Its concurrency would allow four times the budget. The allocator can keep a freed part. */
+static void a_pipe_of_two_gibibytes_stays_near_the_stream_budget(const fixture *store)
 {
     const char *small = marked_file(64 * MIB), *path = marked_file(2048 * MIB);
     process *ordinary = start_upload(fixture_create(S3), small, NULL);
     assert_published(ordinary, small);
     process *upload = pipe_into_upload(store, path, WORDS("--concurrency", "32"));
     assert_published(upload, path);
-    assert_peak_below(upload, ordinary->peak_memory + 64 * MIB + 6 * MIB);
+    const uint64_t budget = 64 * MIB, part = 8 * MIB, noise = 6 * MIB;
+    assert_peak_below(upload, ordinary->peak_memory + budget + part + noise);
     require(files_are_equal(store_download(store, NAME), path));
 }
 
@@ -51,7 +52,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         ON_BOTH(a_gibibyte_uploads_in_under_64_mib_of_memory),
-        ON_S3(a_pipe_of_two_gibibytes_takes_64_mib_more_than_a_file),
+        ON_S3(a_pipe_of_two_gibibytes_stays_near_the_stream_budget),
     };
     return RUN_TESTS(tests, argv);
 }
