@@ -15,6 +15,8 @@ enum {
     /* Several times the largest record, which lists 10,000 parts. */
     MAX_REPLY_SIZE = 16 * 1024 * 1024,
     MAX_HEADERS_SIZE = 64 * 1024,
+    /* libcurl writes a body this small together with the headers, if it is given all at once. */
+    MAX_SMALL_BODY_SIZE = 32 * 1024,
 };
 
 typedef struct transfer {
@@ -170,8 +172,13 @@ static bool set_request(transfer *self)
     nk_exchange *exchange = self->exchange;
     CURL *easy = exchange->easy;
     curl_easy_setopt(easy, CURLOPT_NOBODY, (long)nk_same(exchange->method, "HEAD"));
+    bool is_small = exchange->span.length <= MAX_SMALL_BODY_SIZE;
+    const char *whole = is_small ? nk_feed_take_whole(&self->feed) : NULL;
     if (exchange->text) {
         curl_easy_setopt(easy, CURLOPT_POSTFIELDS, exchange->text);
+    } else if (whole) {
+        curl_easy_setopt(easy, CURLOPT_POSTFIELDS, whole);
+        curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE, (long)exchange->span.length);
     } else if (exchange->span.bytes) {
         curl_easy_setopt(easy, CURLOPT_UPLOAD, 1L);
         curl_easy_setopt(easy, CURLOPT_INFILESIZE_LARGE, (curl_off_t)exchange->span.length);
@@ -180,7 +187,9 @@ static bool set_request(transfer *self)
         curl_easy_setopt(easy, CURLOPT_READFUNCTION, give_body);
         curl_easy_setopt(easy, CURLOPT_READDATA, self);
     }
+    /* The empty ones keep libcurl from adding its own. */
     bool has_headers = add_line(exchange, "Expect:") && add_line(exchange, "Accept:") &&
+                       add_line(exchange, "Content-Type:") &&
                        add_line(exchange, "User-Agent:nk/" NK_VERSION);
     curl_easy_setopt(easy, CURLOPT_HTTPHEADER, exchange->headers);
     return has_headers && !exchange->url.failed &&

@@ -32,12 +32,27 @@ bool nk_feed_finished(const nk_feed *feed)
     return feed->sent == feed->span.length;
 }
 
+static bool has_buffer(nk_feed *feed)
+{
+    if (!feed->buffer) /* No later chunk is longer. */
+        feed->buffer = nk_resize(NULL, next_length(feed, NK_CHUNK_SIZE));
+    return feed->buffer != NULL;
+}
+
+const char *nk_feed_take_whole(nk_feed *feed)
+{
+    const nk_span *span = &feed->span;
+    if (span->length == 0 || span->length > NK_CHUNK_SIZE || !has_buffer(feed) ||
+        nk_bytes_read_ready(span->bytes, span->offset, feed->buffer, span->length) < span->length)
+        return NULL;
+    feed->sent = span->length;
+    return feed->buffer;
+}
+
 nk_error *nk_feed_load(nk_feed *feed)
 {
     size_t length = next_length(feed, NK_CHUNK_SIZE);
-    if (!feed->buffer)
-        feed->buffer = nk_resize(NULL, length); /* No later chunk is longer. */
-    if (!feed->buffer)
+    if (!has_buffer(feed))
         return nk_no_memory();
     return nk_bytes_read(feed->span.bytes, feed->span.offset + feed->sent, feed->buffer, length);
 }
