@@ -71,8 +71,8 @@ void nk_workers_dispatch(nk_workers *workers, nk_chore *chore)
     pthread_mutex_lock(&workers->lock);
     nk_list_append(&workers->queue, &chore->done.link);
     bool short_handed = ++workers->queued > workers->idle;
-    pthread_cond_signal(&workers->changed);
     pthread_mutex_unlock(&workers->lock);
+    pthread_cond_signal(&workers->changed);
     if (short_handed && workers->started < workers->limit)
         add_worker(workers); /* If this fails, the workers that exist take the chore. */
 }
