@@ -122,6 +122,7 @@ static nk_next look(nk_job *job, nk_putter *self)
     return nk_run(job, nk_ask_until_answered(&self->ask, backend_of(self), head), looked);
 }
 
+/* An unconditional write could be applied twice, so an overwrite replaces only what it has seen. */
 static nk_next write_object(nk_job *job, nk_putter *self)
 {
     const nk_uploader *uploader = self->uploader;
@@ -143,7 +144,6 @@ static nk_next write_object(nk_job *job, nk_putter *self)
     return nk_run(job, nk_ask_until_answered(&self->ask, backend_of(self), call), written);
 }
 
-/* An unconditional write could be applied twice, so an overwrite replaces only what it has seen. */
 static nk_next proven(nk_job *job, void *state)
 {
     nk_putter *self = state;
@@ -155,7 +155,8 @@ static nk_next proven(nk_job *job, void *state)
     nk_format_time(nk_loop_wall_clock(loop), self->own.time);
     nk_loop_random_id(loop, self->own.call_id);
     nk_stamp_format(&self->own, self->stamp);
-    return uploader->overwrite ? look(job, self) : write_object(job, self);
+    /* The object to be replaced may be this key's own. */
+    return uploader->overwrite || uploader->if_match ? look(job, self) : write_object(job, self);
 }
 
 static nk_next write_failed(nk_job *job, void *state)

@@ -62,6 +62,32 @@ static void a_put_replaces_an_object_only_as_asked(const fixture *store)
     assert_holds(store, NAME, path);
 }
 
+static void a_put_does_not_replace_the_object_of_its_own_key(const fixture *store)
+{
+    const char *path = file_with("content");
+    assert_published(start_put(store, path, NULL), path);
+    words if_match = WORDS("--if-match", bucket_header(store->bucket, NAME, "ETag"));
+    assert_invalid(start_put(store, file_with("CONTENT"), if_match), "key_reused");
+    assert_replayed(start_put(store, path, if_match), path);
+    assert_published_once(store, NAME, path);
+}
+
+/* This pins a limit: the second put leaves the ETag that the first one waits for. */
+static void a_put_of_the_same_bytes_does_not_stop_a_rival(const fixture *store)
+{
+    store_put(store, NAME, "old");
+    const char *same = file_with("old");
+    const char *other = file_with("new");
+    proxy *proxy = proxy_start(store);
+    process *rival = start_held_upload(proxy, STEP_PUT, HOLD_REQUEST, other,
+                                       WORDS("--no-ledger", "--overwrite"));
+    assert_published(start_put(store, same, WORDS("--overwrite")), same);
+    proxy_heal(proxy);
+    assert_published(rival, other);
+    assert_int_equal(store_count_versions(store, NAME), 3);
+    assert_holds(store, NAME, other);
+}
+
 static void a_put_survives_one_lost_message_and_stores_once(const fixture *unused)
 {
     const fault faults[] = {{.kind = DROP_REQUEST},
@@ -169,6 +195,8 @@ int main(int argc, char **argv)
         ON_S3(a_put_refuses_other_content_and_a_taken_name),
         ON_S3(a_refusal_leaves_no_later_request_in_doubt),
         ON_S3(a_put_replaces_an_object_only_as_asked),
+        ON_S3(a_put_does_not_replace_the_object_of_its_own_key),
+        ON_S3(a_put_of_the_same_bytes_does_not_stop_a_rival),
         ON_S3(a_put_survives_one_lost_message_and_stores_once),
         ON_S3(an_unanswered_put_is_unknown_and_a_rerun_settles_it),
         ON_S3(a_put_cancelled_in_flight_is_unknown),

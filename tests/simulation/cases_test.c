@@ -103,6 +103,29 @@ static void a_refused_put_may_have_been_stored(void **state)
     finish(&run, "the case");
 }
 
+static network_fault delay_one_put(world *self, const model_request *request)
+{
+    if (request->verb != NK_PUT)
+        return DELIVER;
+    self->weather.script = NULL;
+    return DELAY_REQUEST;
+}
+
+static void a_put_of_the_same_bytes_hides_from_a_rival(void **state)
+{
+    world_begin(&run, 1, LIKE_MINIO, NULL);
+    call_plan plan = {PUT, .key = 1, .content = "one", .part_size = 4, .condition.overwrite = true};
+    play(&run, plan);
+    run.weather = (weather){.latency = 2, .long_delay = 2000, .script = delay_one_put};
+    plan.key = 0;
+    const caller *same = caller_start(node_open(&run, 0, NULL), plan, 50);
+    plan.content = "four";
+    const caller *rival = play(&run, plan);
+    assert_string_equal(same->outcome, "published");
+    assert_string_equal(rival->outcome, "published");
+    finish(&run, "the case");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -110,6 +133,7 @@ int main(void)
         cmocka_unit_test(a_throttled_decide_may_have_been_stored),
         cmocka_unit_test(a_failed_cleanup_is_told_when_the_refusal_is_not),
         cmocka_unit_test(a_refused_put_may_have_been_stored),
+        cmocka_unit_test(a_put_of_the_same_bytes_hides_from_a_rival),
     };
     return cmocka_run_group_tests(tests, NULL, NULL) != 0;
 }

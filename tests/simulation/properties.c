@@ -150,6 +150,20 @@ static const caller *putter_of(world *self, const model_version *version)
     return NK_CONTAINER(link, caller, link);
 }
 
+static bool is_put_of(world *self, const model_version *version, unsigned key)
+{
+    return version && version->sender && putter_of(self, version)->plan.key == key;
+}
+
+/* If-Match cannot tell an object from an earlier one with the same bytes. */
+static bool passes_for_foreign(world *self, const model_version *version, unsigned key)
+{
+    for (const model_version *past = version; (past = model_replaced_by(self->store, past));)
+        if (nk_same(past->etag, version->etag) && !is_put_of(self, past, key))
+            return true;
+    return false;
+}
+
 /* A put's promises last only while its object stays in place. */
 static void check_put(world *self, const model_version *version)
 {
@@ -158,11 +172,9 @@ static void check_put(world *self, const model_version *version)
         return;
     EXPECT(self, !putter->promised_nothing, "P3: c%u was told %s, and has put", putter->number,
            putter->outcome);
-    /* If-Match cannot tell an object from one with the same bytes. */
     const model_version *replaced = model_replaced_by(self->store, version);
-    EXPECT(self,
-           !replaced || !replaced->sender || nk_same(replaced->etag, version->etag) ||
-               putter_of(self, replaced)->plan.key != putter->plan.key,
+    unsigned key = putter->plan.key;
+    EXPECT(self, !is_put_of(self, replaced, key) || passes_for_foreign(self, replaced, key),
            "P1: c%u puts over the object of its own key", putter->number);
 }
 
