@@ -155,11 +155,12 @@ static bool is_put_of(world *self, const model_version *version, unsigned key)
     return version && version->sender && putter_of(self, version)->plan.key == key;
 }
 
-/* If-Match cannot tell an object from an earlier one with the same bytes. */
+/* If-Match cannot tell an object from an earlier one with the same bytes, even a deleted one. */
 static bool passes_for_foreign(world *self, const model_version *version, unsigned key)
 {
-    for (const model_version *past = version; (past = model_replaced_by(self->store, past));)
-        if (nk_same(past->etag, version->etag) && !is_put_of(self, past, key))
+    for (const model_version *past = self->store->versions; past < version; past++)
+        if (nk_same(past->name, version->name) && nk_same(past->etag, version->etag) &&
+            !is_put_of(self, past, key))
             return true;
     return false;
 }
