@@ -281,7 +281,7 @@
         <var-decl name='drop' type-id='ef437110' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='nk_client_options' size-in-bits='768' is-struct='yes' visibility='default' id='6e588a11'>
+    <class-decl name='nk_client_options' size-in-bits='832' is-struct='yes' visibility='default' id='6e588a11'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -320,6 +320,9 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='704'>
         <var-decl name='reap_older_than' type-id='c09086a8' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='768'>
+        <var-decl name='max_operations' type-id='9c313c2d' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='nk_doctor_options' size-in-bits='320' is-struct='yes' visibility='default' id='7d450b15'>
