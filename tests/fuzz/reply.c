@@ -72,8 +72,11 @@ static bool has_its_fields(const nk_call *call)
 static void check_reply(const nk_call *call)
 {
     const nk_reply *reply = &call->reply;
-    demand((reply->error != NULL) ==
-           (reply->answer == NK_TRANSIENT || reply->answer == NK_REFUSED));
+    bool failed = reply->answer == NK_TRANSIENT || reply->answer == NK_REFUSED;
+    /* A store that refuses to list versions has no proof, and the error says why. */
+    bool listing_refused =
+        call->verb == NK_FIND_VERSION && reply->answer == NK_MISSING && last_status / 100 != 2;
+    demand(failed ? reply->error != NULL : listing_refused || !reply->error);
     demand(!reply->error || is_printable(nk_error_message(reply->error)));
     demand(reply->retry_after >= 0);
     for (size_t i = 0; i < call->checks->count; i++)
