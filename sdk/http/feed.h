@@ -15,7 +15,7 @@ typedef struct nk_feed {
 /* Copies out what is ready, and never blocks. Zero means that the feed is starved or finished. */
 size_t nk_feed_take(nk_feed *feed, char *out, size_t capacity);
 bool nk_feed_finished(const nk_feed *feed);
-/* For a new feed: all of it, valid until it is cleared. If that is not ready, NULL and no change. */
+/* For a new feed: all of it, valid until it is cleared. If it is not ready, NULL and no change. */
 const char *nk_feed_take_whole(nk_feed *feed);
 
 /* For a starved feed: the first on a worker, and then the second on the loop. */
