@@ -86,6 +86,18 @@ void nk_head_add_header(nk_head *head, const char *name, const char *value)
     head->failed |= !insert_field(&head->headers, field, false);
 }
 
+void nk_head_add_headerf(nk_head *head, const char *name, const char *format, ...)
+{
+    nk_text value = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    nk_text_addv(&value, format, arguments);
+    va_end(arguments);
+    nk_head_add_header(head, name, nk_text_string(&value));
+    head->failed |= value.failed;
+    nk_text_clear(&value);
+}
+
 const char *nk_head_find(const nk_head *head, const char *name)
 {
     for (size_t i = 0; i < head->headers.count; i++)
@@ -125,6 +137,8 @@ bool nk_head_fill_exchange(const nk_head *head, nk_exchange *exchange)
     if (head->query.count > 0)
         nk_text_add(&exchange->url, "?");
     nk_head_write_query(head, &exchange->url);
+    if (head->token)
+        NK_TEXT_ADD(&exchange->url, head->query.count > 0 ? "&" : "?", head->token);
     return done;
 }
 

@@ -20,6 +20,7 @@ typedef struct nk_head {
     const char *method;
     nk_text path;      /* Not encoded. */
     nk_fields query;   /* Encoded. */
+    const char *token; /* More of the query, which is encoded and borrowed. May be NULL. */
     nk_fields headers; /* With lowercase names. */
     bool failed;
 } nk_head;
@@ -27,6 +28,7 @@ typedef struct nk_head {
 /* Both copy plain text, and add nothing if `value` is NULL. */
 void nk_head_add_query(nk_head *head, const char *name, const char *value);
 void nk_head_add_header(nk_head *head, const char *name, const char *value);
+void nk_head_add_headerf(nk_head *head, const char *name, const char *format, ...) NK_PRINTF(3, 4);
 /* The value of the first header of that lowercase name, or NULL. */
 const char *nk_head_find(const nk_head *head, const char *name);
 void nk_head_write_path(const nk_head *head, nk_text *out);

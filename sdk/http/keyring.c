@@ -18,6 +18,7 @@ enum {
     MAX_MARGIN_S = 5 * 60,
     /* Keeps a source that has nothing better from being asked before every request. */
     REST_MS = 10 * 1000,
+    LOCAL_STALL_LIMIT_MS = 5 * 1000,
 };
 
 time_t nk_clock_now(const nk_clock *clock, const nk_job *job)
@@ -56,6 +57,26 @@ nk_error *nk_fetch_read_token(nk_fetch *fetch, const char *path)
         token->data[--token->length] = '\0';
     return !error && token->length == 0 ? nk_errorf(NK_REASON_NO_CREDENTIALS, "%s is empty", path)
                                         : error;
+}
+
+void nk_fetch_begin_local(nk_fetch *fetch, const char *method, const char *ca_bundle)
+{
+    nk_exchange_clear(&fetch->exchange);
+    fetch->exchange = (nk_exchange){.method = method,
+                                    .route = {.ca_bundle = ca_bundle, .proxy = ""},
+                                    .stall_limit = LOCAL_STALL_LIMIT_MS};
+}
+
+nk_error *nk_fetch_add_token(nk_fetch *fetch, const char *header, const char *token)
+{
+    if (nk_has_control_character(token))
+        return nk_errorf(NK_REASON_NO_CREDENTIALS, "its token has a control character");
+    return nk_exchange_add_header(&fetch->exchange, header, token) ? NULL : nk_no_memory();
+}
+
+nk_next nk_fetch_send_unless(nk_job *job, nk_fetch *fetch, nk_error *error, nk_step *then)
+{
+    return error ? nk_fail(job, error) : nk_run(job, nk_exchange_job(&fetch->exchange), then);
 }
 
 nk_error *nk_fetch_failure(const nk_fetch *fetch)
@@ -131,7 +152,8 @@ static nk_next search(nk_job *job, void *state)
     nk_keyring *keyring = self->keyring;
     if (keyring->searches != self->searches)
         return take_result(job, self);
-    self->fetch = (nk_fetch){keyring->config, &keyring->clock, .renews = keyring->edition > 0};
+    self->fetch = (nk_fetch){keyring->config, &keyring->clock,
+                             .renews = keyring->edition > 0 ? keyring->source : NULL};
     nk_catch(job, not_found);
     return nk_run(job, keyring->search(&self->fetch), found);
 }

@@ -28,14 +28,17 @@ typedef struct nk_credentials {
 void nk_credentials_clear(nk_credentials *credentials);
 
 enum {
-    NK_SOURCE_NAME_SIZE = 256
+    NK_SOURCE_NAME_SIZE = 256,
+    /* Away from its cloud, a metadata service does not answer. The error should not be long in
+     * coming. */
+    NK_PROBE_LIMIT_MS = 1000,
 };
 
 /* One search for credentials, which may ask several sources in turn. */
 typedef struct nk_fetch {
     const void *config; /* The keyring's. */
     nk_clock *clock;
-    bool renews; /* An earlier search has found credentials. */
+    const char *renews; /* The source in which an earlier search has found credentials, or NULL. */
 
     nk_credentials found;
     char source[NK_SOURCE_NAME_SIZE]; /* Where they come from, for people. */
@@ -45,6 +48,12 @@ typedef struct nk_fetch {
 
 /* Reads `token` from a file, without its last line break. Blocks. */
 nk_error *nk_fetch_read_token(nk_fetch *fetch, const char *path);
+/* Begins an exchange with a service of this machine or its host, for which no proxy is asked. */
+void nk_fetch_begin_local(nk_fetch *fetch, const char *method, const char *ca_bundle);
+nk_error *nk_fetch_add_token(nk_fetch *fetch, const char *header, const char *token);
+/* Waits for the exchange, or fails with `error` if there is one. */
+NK_MUST_USE nk_next nk_fetch_send_unless(nk_job *job, nk_fetch *fetch, nk_error *error,
+                                         nk_step *then);
 /* NULL if the exchange ended in a 200. */
 nk_error *nk_fetch_failure(const nk_fetch *fetch);
 

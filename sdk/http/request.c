@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "runtime/root.h"
+#include "store/store.h"
 
 #include <openssl/evp.h>
 #include <string.h>
@@ -23,7 +24,7 @@ nk_error *nk_http_error(const nk_http_request *request, nk_reason reason, const 
 {
     const nk_http_service *service = request->service;
     return nk_errorf(reason, "cannot %s %s/%s at %s: %s", request->doing, service->label->data,
-                     request->name, service->origin->data, cause);
+                     request->call->name, service->origin->data, cause);
 }
 
 bool nk_http_is_web_page(const nk_http_request *request)
@@ -34,13 +35,23 @@ bool nk_http_is_web_page(const nk_http_request *request)
     return type && nk_starts_with(type, "text/html");
 }
 
-static nk_error *feed_md5(void *context, uint64_t offset, const void *chunk, size_t length)
+/* The sums that a store can check, beside nk's own digest. */
+typedef struct sums {
+    EVP_MD_CTX *md5; /* May be NULL. */
+    bool wants_crc64;
+    uint64_t crc64;
+} sums;
+
+static nk_error *add_to_sums(void *context, uint64_t offset, const void *chunk, size_t length)
 {
-    return EVP_DigestUpdate(context, chunk, length) ? NULL : nk_no_memory();
+    sums *self = context;
+    if (self->wants_crc64)
+        self->crc64 = nk_crc64(self->crc64, chunk, length);
+    return !self->md5 || EVP_DigestUpdate(self->md5, chunk, length) ? NULL : nk_no_memory();
 }
 
-/* Both digests come from one reading, so that a store which checks either vouches for both. If the
- * span has been hashed before, it has to be the same. */
+/* All digests come from one reading, so that a store which checks any vouches for all. If the span
+ * has been hashed before, it has to be the same. */
 static nk_error *hash_span(nk_job *job, void *state)
 {
     nk_http_request *request = state;
@@ -48,9 +59,13 @@ static nk_error *hash_span(nk_job *job, void *state)
     EVP_MD_CTX *md5 = request->wants_md5 ? EVP_MD_CTX_new() : NULL;
     bool ready = md5 ? EVP_DigestInit_ex(md5, nk_md5_algorithm(), NULL) : !request->wants_md5;
     nk_error *error = ready ? NULL : nk_no_memory();
+    sums found = {md5, .wants_crc64 = request->wants_crc64};
     if (!error)
-        error = nk_span_hash(request->span, nk_stop_flag(job), md5 ? feed_md5 : NULL, md5,
-                             &request->digest);
+        error =
+            nk_span_hash(request->span, nk_stop_flag(job),
+                         md5 || found.wants_crc64 ? add_to_sums : NULL, &found, &request->digest);
+    if (!error && found.wants_crc64)
+        nk_crc64_base64(found.crc64, request->crc64);
     unsigned char digest[NK_MD5_SIZE];
     if (!error && md5 && !EVP_DigestFinal_ex(md5, digest, NULL))
         error = nk_no_memory();
@@ -118,6 +133,8 @@ static nk_error *read_reply(nk_http_request *request)
     /* An object's content is not the store's word, whatever it looks like. */
     if (success && request->reads_object && nk_exchange_header(exchange, "etag"))
         return NULL;
+    if (success && request->reads_text)
+        return NULL;
     const char *excess;
     if (!nk_xml_parse(&exchange->reply, &request->document, &excess))
         return nk_no_memory();
@@ -142,7 +159,8 @@ static nk_step await_credentials, lacks_credentials, sign_and_send, exchanged, i
 nk_next nk_http_send(nk_job *job, void *state)
 {
     const nk_http_request *request = state;
-    bool has_digests = request->hashed && (request->md5[0] || !request->wants_md5);
+    bool has_digests = request->hashed && (request->md5[0] || !request->wants_md5) &&
+                       (request->crc64[0] || !request->wants_crc64);
     if (request->span.bytes && !has_digests)
         return nk_shared_work(job, hash_span, await_credentials);
     return await_credentials(job, state);

@@ -2,6 +2,7 @@
  * fault that can be corrected. So it takes effect at most once. */
 #pragma once
 
+#include "http/crc64.h"
 #include "http/headers.h"
 #include "http/keyring.h"
 #include "http/syntax.h"
@@ -20,7 +21,8 @@ typedef struct nk_http_dialect {
     void (*classify)(nk_http_request *request, nk_error *failure);
     /* Whether to send it again: only after a definite refusal, and a bounded number of times. */
     bool (*correct)(nk_http_request *request, const nk_job *job);
-    const char *request_id_header;
+    const char *request_id_header, *version_header;
+    const char *operation_header, *stamp_header; /* The metadata that nk keeps with an object. */
 } nk_http_dialect;
 
 /* What all requests to one store share. */
@@ -36,20 +38,23 @@ typedef struct nk_http_service {
 
 struct nk_http_request {
     nk_http_service *service;
-    const char *doing, *name; /* For messages: "cannot <doing> <label>/<name>". */
-    bool reads_object;        /* The body of a success is an object's content, and not XML. */
-    bool reads_record;        /* That object is a record, so one that is too large is damaged. */
-    nk_span span;             /* The body, if it has bytes. */
-    bool wants_md5;
+    struct nk_call *call;
+    const char *doing; /* For messages: "cannot <doing> <label>/<name>". */
+    bool reads_object; /* The body of a success is an object's content, and not XML. */
+    bool reads_record; /* That object is a record, so one that is too large is damaged. */
+    bool reads_text;   /* The body of a success may be too large for a tree of XML. */
+    nk_span span;      /* The body, if it has bytes. */
+    bool wants_md5, wants_crc64;
 
     /* Of the span. They are computed before signing, unless `hashed` says that they are there. */
     bool hashed;
     nk_digest digest;
-    char md5[NK_MD5_BASE64_SIZE];
+    char md5[NK_MD5_BASE64_SIZE], crc64[NK_CRC64_BASE64_SIZE];
 
     /* Of the last sending. */
     nk_clock signed_by_clock;
     unsigned signed_by_edition;
+    time_t signed_at;
     nk_head head;
     nk_text body;
     nk_exchange exchange;
@@ -57,7 +62,8 @@ struct nk_http_request {
     bool clock_is_right; /* By that. */
     nk_xml *document;    /* The reply's body, if that is XML. */
 
-    /* For the dialect to set. */
+    /* From classifying. */
+    bool lacks_size;
     bool body_mismatched; /* The store says that the body does not have its digest. */
     bool no_memory;
 };

@@ -1,5 +1,7 @@
 #include "http/secrets.h"
 
+#include "base/json.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -59,20 +61,25 @@ nk_error *nk_read_secret_file(const char *path, nk_reason reason, nk_text *text)
     return error;
 }
 
-/* A copy, because getenv on the client's threads would race with the application's setenv. */
-json_t *nk_copy_environment(const char *prefix)
+static bool begins_with_any(const char *entry, const char *const *prefixes)
 {
-    const char *const wanted[] = {prefix, "HOME=", "HTTP_PROXY=", "http_proxy=", "REQUEST_METHOD="};
+    while (*prefixes && !nk_starts_with(entry, *prefixes))
+        prefixes++;
+    return *prefixes;
+}
+
+/* A copy, because getenv on the client's threads would race with the application's setenv. */
+json_t *nk_copy_environment(const char *const *prefixes)
+{
+    static const char *const for_routes[] = {"HTTP_PROXY=", "http_proxy=", "REQUEST_METHOD=", NULL};
     json_t *copy = json_object();
     for (char **entry = environ; copy && entry && *entry; entry++) {
         const char *equals = strchr(*entry, '=');
-        for (size_t i = 0; equals && i < NK_COUNT(wanted); i++) {
-            if (nk_starts_with(*entry, wanted[i]) &&
-                json_object_setn_new_nocheck(copy, *entry, (size_t)(equals - *entry),
-                                             json_string_nocheck(equals + 1)) != 0) {
-                nk_json_wipe_and_free(copy);
-                return NULL;
-            }
+        if (equals && (begins_with_any(*entry, prefixes) || begins_with_any(*entry, for_routes)) &&
+            json_object_setn_new_nocheck(copy, *entry, (size_t)(equals - *entry),
+                                         json_string_nocheck(equals + 1)) != 0) {
+            nk_json_wipe_and_free(copy);
+            return NULL;
         }
     }
     return copy;
@@ -80,7 +87,7 @@ json_t *nk_copy_environment(const char *prefix)
 
 const char *nk_property(const json_t *object, const char *name)
 {
-    const char *value = json_string_value(json_object_get(object, name));
+    const char *value = nk_json_string(object, name);
     return value && *value ? value : NULL;
 }
 

@@ -13,9 +13,9 @@ void nk_wipe_and_free(char *string);
 
 /* Reads a whole file into an empty `text`. Blocks. */
 nk_error *nk_read_secret_file(const char *path, nk_reason reason, nk_text *text);
-/* The variables that begin with `prefix`, and HOME and those for nk_route_to, as a JSON object.
- * NULL if memory ran out. */
-json_t *nk_copy_environment(const char *prefix);
+/* The variables that begin with one of the `prefixes`, and those for nk_route_to, as a JSON object.
+ * The list ends with NULL. NULL if memory ran out. */
+json_t *nk_copy_environment(const char *const *prefixes);
 
 /* A member's string. NULL if it is missing or empty, or `object` is NULL. */
 const char *nk_property(const json_t *object, const char *name);

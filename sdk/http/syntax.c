@@ -32,6 +32,14 @@ bool nk_md5_base64(const void *bytes, size_t length, char base64[NK_MD5_BASE64_S
     return true;
 }
 
+void nk_add_form_field(nk_text *form, const char *name, const char *value)
+{
+    if (!value)
+        return;
+    NK_TEXT_ADD(form, "&", name, "=");
+    nk_text_add_encoded(form, value, "");
+}
+
 bool nk_parse_time(const char *text, time_t *seconds)
 {
     struct tm fields = {0}, zone = {0};

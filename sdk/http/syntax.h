@@ -21,5 +21,7 @@ void nk_make_lowercase(char *string);
 void nk_base64(const void *bytes, size_t length, char *base64);
 /* False if memory ran out. */
 bool nk_md5_base64(const void *bytes, size_t length, char base64[NK_MD5_BASE64_SIZE]);
+/* Adds "&name=value" to a form or a query, unless `value` is NULL. */
+void nk_add_form_field(nk_text *form, const char *name, const char *value);
 /* Reads an RFC 3339 time after 1970, to the second. */
 bool nk_parse_time(const char *text, time_t *seconds);

@@ -12,4 +12,7 @@ extern const char *const nk_private_names[];
 /* Whether the first `length` bytes of `segment` spell `name`, in any letter case. */
 bool nk_segment_spells(const char *segment, size_t length, const char *name);
 
+/* Why a store cannot be at this prefix, which is empty or ends with a slash. Otherwise NULL. */
+const char *nk_prefix_fault(const char *prefix);
+
 nk_error *nk_lacks_verb(const nk_store *store, nk_verb verb);

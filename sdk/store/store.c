@@ -165,3 +165,33 @@ bool nk_segment_spells(const char *segment, size_t length, const char *name)
 {
     return length == strlen(name) && strncasecmp(segment, name, length) == 0;
 }
+
+/* `rest` follows a ".nk" segment. Under any other name there, a store can reach nothing of nk's. */
+static bool overlaps_private_names(const char *rest)
+{
+    size_t length = strcspn(rest, "/\\");
+    for (const char *const *name = nk_private_names; *name; name++)
+        if (nk_segment_spells(rest, length, *name))
+            return true;
+    return length == 0;
+}
+
+const char *nk_prefix_fault(const char *prefix)
+{
+    if (!nk_is_utf8(prefix))
+        return "is not UTF-8";
+    if (nk_has_control_character(prefix))
+        return "has a control character";
+    for (const char *segment = prefix; *segment; segment++) {
+        size_t length = strcspn(segment, "/\\"); /* Some stores take a backslash for a slash. */
+        if (length == 0)
+            return "has an empty segment";
+        if (length <= 2 && strncmp(segment, "..", length) == 0)
+            return "has a \".\" or \"..\" segment";
+        if (nk_segment_spells(segment, length, NK_PRIVATE_FOLDER) &&
+            overlaps_private_names(segment + length + 1))
+            return "is within a \".nk\" folder, which is reserved for another store's records";
+        segment += length;
+    }
+    return NULL;
+}

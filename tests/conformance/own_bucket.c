@@ -33,11 +33,13 @@ static nk_answer accept_any(nk_s3_request *request)
     return NK_OK;
 }
 
-static const nk_s3_action list_versions = {
-    "GET", NK_S3_ON_BUCKET, "list", "s3:ListBucketVersions", compose_listing, keep_listing};
+static const nk_s3_action list_versions = {"GET",           NK_S3_ON_BUCKET,
+                                           "list",          "s3:ListBucketVersions",
+                                           compose_listing, .accept = keep_listing};
 static const nk_s3_action delete_object = {
-    "DELETE",         0,         "delete", "s3:DeleteObject and s3:DeleteObjectVersion",
-    compose_deletion, accept_any};
+    "DELETE",         0,
+    "delete",         "s3:DeleteObject and s3:DeleteObjectVersion",
+    compose_deletion, .accept = accept_any};
 
 static nk_s3_store *bucket_of(const subject *store)
 {

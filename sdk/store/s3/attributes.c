@@ -1,81 +1,27 @@
-/* An object's options as the headers of the request that begins its upload: one "name:value\n" for
- * each, in order. Records keep the digest of this text, so its form must never change. */
+/* An object's options as the headers of the request that begins its upload. */
 #include "store/s3/request.h"
 
 #include "base/options.h"
+#include "http/attributes.h"
 
 enum {
     /* The most that fits one of RFC 2047's words, in whole groups of base64. */
     WORD_BYTES = 45
 };
 
-static nk_error *check_text(const char *what, const char *text)
-{
-    if (!text)
-        return nk_errorf(NK_REASON_INVALID_OPTION, "%s is NULL", what);
-    if (nk_has_control_character(text))
-        return nk_errorf(NK_REASON_INVALID_OPTION,
-                         "%s has a line break or another control character", what);
-    return nk_is_utf8(text) ? NULL : nk_errorf(NK_REASON_INVALID_OPTION, "%s is not UTF-8", what);
-}
-
 static nk_error *add_plain_options(nk_head *head, const nk_object_options *options)
 {
-    const struct {
-        const char *what, *header, *value;
-    } plain[] = {
-        {"the content type", "content-type", options->content_type},
-        {"the cache control", "cache-control", options->cache_control},
-        {"the content encoding", "content-encoding", options->content_encoding},
-        {"the content disposition", "content-disposition", options->content_disposition},
-        {"the storage class", "x-amz-storage-class", options->storage_class},
-        {"the ACL", "x-amz-acl", options->acl},
-        {"the KMS key id", "x-amz-server-side-encryption-aws-kms-key-id", options->kms_key_id},
+    const nk_plain_option plain[] = {
+        {"the content type", "content-type", options->content_type, false},
+        {"the cache control", "cache-control", options->cache_control, false},
+        {"the content encoding", "content-encoding", options->content_encoding, false},
+        {"the content disposition", "content-disposition", options->content_disposition, false},
+        {"the storage class", "x-amz-storage-class", options->storage_class, true},
+        {"the ACL", "x-amz-acl", options->acl, true},
+        {"the KMS key id", "x-amz-server-side-encryption-aws-kms-key-id", options->kms_key_id,
+         true},
     };
-    for (size_t i = 0; i < NK_COUNT(plain); i++) {
-        if (!plain[i].value)
-            continue;
-        nk_error *error = check_text(plain[i].what, plain[i].value);
-        if (error)
-            return error;
-        if (nk_consists_of(plain[i].value, " "))
-            return nk_errorf(NK_REASON_INVALID_OPTION, "%s is empty", plain[i].what);
-        if (nk_starts_with(plain[i].header, "x-amz-") && !nk_is_ascii(plain[i].value))
-            return nk_errorf(NK_REASON_INVALID_OPTION,
-                             "%s has a character beyond ASCII, such as a no-break space",
-                             plain[i].what);
-        nk_head_add_header(head, plain[i].header, plain[i].value);
-    }
-    return NULL;
-}
-
-static nk_error *check_pairs(const char *what, const nk_pair *pairs, size_t count,
-                             bool ignores_case)
-{
-    if (count > 0 && !pairs)
-        return nk_errorf(NK_REASON_INVALID_OPTION, "the %s list is NULL, but its count is not 0",
-                         what);
-    for (size_t i = 0; i < count; i++) {
-        nk_error *error = check_text("its name", pairs[i].name);
-        if (!error && !pairs[i].name[0])
-            error = nk_errorf(NK_REASON_INVALID_OPTION, "its name is empty");
-        if (!error)
-            error = check_text("its value", pairs[i].value);
-        for (size_t earlier = 0; !error && earlier < i; earlier++)
-            if (nk_same(pairs[earlier].name, pairs[i].name) ||
-                (ignores_case && curl_strequal(pairs[earlier].name, pairs[i].name)))
-                error = nk_errorf(NK_REASON_INVALID_OPTION, "\"%s\" is given twice", pairs[i].name);
-        if (error)
-            return nk_error_prefix(error, "%s entry %zu", what, i + 1);
-    }
-    return NULL;
-}
-
-/* HTTP carries only ASCII faithfully, and drops the spaces around it. */
-static bool survives_as_header(const char *value)
-{
-    size_t length = strlen(value);
-    return nk_is_ascii(value) && (length == 0 || (value[0] != ' ' && value[length - 1] != ' '));
+    return nk_add_plain_options(head, plain, NK_COUNT(plain));
 }
 
 /* RFC 2047, which S3 decodes. A word holds whole characters. */
@@ -105,7 +51,7 @@ static nk_error *add_metadatum(nk_head *head, nk_pair pair)
                          pair.name);
     nk_text name = {0}, value = {0};
     nk_text_addf(&name, "x-amz-meta-%s", pair.name);
-    if (survives_as_header(pair.value))
+    if (nk_survives_as_header(pair.value))
         nk_text_add(&value, pair.value);
     else
         write_encoded_words(pair.value, &value);
@@ -118,28 +64,15 @@ static nk_error *add_metadatum(nk_head *head, nk_pair pair)
 
 static nk_error *add_metadata(nk_head *head, const nk_object_options *options)
 {
-    nk_error *error = check_pairs("metadata", options->metadata, options->metadata_count, true);
+    nk_error *error = nk_check_pairs("metadata", options->metadata, options->metadata_count, true);
     for (size_t i = 0; !error && i < options->metadata_count; i++)
         error = add_metadatum(head, options->metadata[i]);
     return error;
 }
 
-/* Tags are written as a query is. */
 static nk_error *add_tags(nk_head *head, const nk_object_options *options)
 {
-    nk_error *error = check_pairs("tag", options->tags, options->tag_count, false);
-    if (error || options->tag_count == 0)
-        return error;
-    nk_head sorted = {0};
-    for (size_t i = 0; i < options->tag_count; i++)
-        nk_head_add_query(&sorted, options->tags[i].name, options->tags[i].value);
-    nk_text tags = {0};
-    nk_head_write_query(&sorted, &tags);
-    nk_head_add_header(head, "x-amz-tagging", nk_text_string(&tags));
-    head->failed |= sorted.failed || tags.failed;
-    nk_text_clear(&tags);
-    nk_head_clear(&sorted);
-    return NULL;
+    return nk_add_tags(head, "x-amz-tagging", options);
 }
 
 static nk_error *add_encryption(nk_head *head, const nk_object_options *options)
@@ -180,19 +113,6 @@ static nk_error *add_lock(nk_head *head, const nk_object_options *options)
     return NULL;
 }
 
-static nk_error *write_attributes(const nk_head *head, char **attributes)
-{
-    if (head->failed)
-        return nk_no_memory();
-    if (head->headers.count == 0)
-        return NULL;
-    nk_text text = {0};
-    for (size_t i = 0; i < head->headers.count; i++)
-        nk_text_addf(&text, "%s:%s\n", head->headers.items[i].name, head->headers.items[i].value);
-    *attributes = nk_text_take(&text);
-    return *attributes ? NULL : nk_no_memory();
-}
-
 nk_error *nk_s3_encode_attributes(const nk_object_options *options, bool has_customer_key,
                                   char **attributes)
 {
@@ -208,7 +128,7 @@ nk_error *nk_s3_encode_attributes(const nk_object_options *options, bool has_cus
     for (size_t i = 0; !error && i < NK_COUNT(adders); i++)
         error = adders[i](&head, &known);
     if (!error)
-        error = write_attributes(&head, attributes);
+        error = nk_write_attributes(&head, attributes);
     nk_head_clear(&head);
     return error;
 }

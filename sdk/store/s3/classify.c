@@ -6,114 +6,83 @@
  * with an MD5 or with new credentials. Each of those is corrected once, and remembered. */
 #include "store/s3/request.h"
 
-/* An error, which is NK_TRANSIENT or NK_REFUSED by its reason, or else one of a verb's answers. */
-typedef struct meaning {
-    nk_reason reason;
-    const char *cause;
-    nk_answer answer;
-} meaning;
-
-static const meaning busy = {NK_REASON_STORE_UNREACHABLE, .cause = "the store failed or is busy"};
-static const meaning throttled = {NK_REASON_STORE_UNREACHABLE,
-                                  .cause = "the store is busy, and asks for fewer requests"};
-static const meaning garbled = {NK_REASON_STORE_UNREACHABLE,
-                                .cause = "the request did not arrive intact"};
-static const meaning contended = {NK_REASON_STORE_UNREACHABLE,
-                                  .cause = "another write to the name was under way"};
-static const meaning incomplete = {NK_REASON_STORE_UNREACHABLE,
-                                   .cause = "the reply was cut short or is not S3's"};
-static const meaning full = {NK_REASON_STAGING_FULL,
-                             .cause = "the store is full or over its quota"};
-static const meaning denied = {NK_REASON_ACCESS_DENIED, .cause = "access was denied"};
-static const meaning unknown_key = {NK_REASON_ACCESS_DENIED,
-                                    .cause = "the store does not know the access key"};
-static const meaning wrong_secret = {
+static const nk_meaning garbled = {NK_REASON_STORE_UNREACHABLE,
+                                   .cause = "the request did not arrive intact"};
+static const nk_meaning contended = {NK_REASON_STORE_UNREACHABLE,
+                                     .cause = "another write to the name was under way"};
+static const nk_meaning incomplete = {NK_REASON_STORE_UNREACHABLE,
+                                      .cause = "the reply was cut short or is not S3's"};
+static const nk_meaning full = {NK_REASON_STAGING_FULL,
+                                .cause = "the store is full or over its quota"};
+static const nk_meaning unknown_key = {NK_REASON_ACCESS_DENIED,
+                                       .cause = "the store does not know the access key"};
+static const nk_meaning wrong_secret = {
     NK_REASON_ACCESS_DENIED, .cause = "the secret key is wrong, or a proxy changed the request"};
-static const meaning wrong_clock = {NK_REASON_ACCESS_DENIED,
-                                    .cause = "this machine's clock is too far from the store's"};
-static const meaning delayed = {NK_REASON_STORE_UNREACHABLE,
-                                .cause = "the request was held up until its signature was too old"};
-static const meaning altered = {
+static const nk_meaning altered = {
     NK_REASON_ACCESS_DENIED,
     .cause = "the store accepts this key on other requests, so a gateway changes this one, as by "
              "turning HEAD into GET or by rewriting its path or a header"};
-static const meaning blocked = {NK_REASON_ACCESS_DENIED,
-                                .cause =
-                                    "a gateway or a proxy, and not the store, denied the request"};
-static const meaning too_large = {
-    NK_REASON_STORE_UNSUPPORTED,
-    .cause = "a gateway limits the size of a request: raise that limit, or lower the part size"};
-static const meaning no_etag = {NK_REASON_STORE_UNSUPPORTED,
-                                .cause = "a gateway removes the ETag header"};
-static const meaning bad_token = {NK_REASON_ACCESS_DENIED,
-                                  .cause = "the session token is wrong or has expired"};
-static const meaning other_key = {
+static const nk_meaning bad_token = {NK_REASON_ACCESS_DENIED,
+                                     .cause = "the session token is wrong or has expired"};
+static const nk_meaning other_key = {
     NK_REASON_ACCESS_DENIED,
     .cause = "the object may be encrypted with an SSE-C key that this client was not given"};
-static const meaning bad_scope = {
+static const nk_meaning bad_scope = {
     NK_REASON_INVALID_OPTION,
     .cause = "the store does not accept the region or the access key's form"};
-static const meaning no_bucket = {NK_REASON_NO_SUCH_BUCKET, .cause = "the bucket does not exist"};
-static const meaning bad_bucket = {NK_REASON_INVALID_OPTION,
-                                   .cause = "the store does not accept the bucket's name"};
-static const meaning bad_name = {NK_REASON_INVALID_NAME,
-                                 .cause = "the store does not accept the name"};
-static const meaning name_obstructed = {NK_REASON_INVALID_NAME,
-                                        .cause = "MinIO has other files in the name's place"};
-static const meaning bad_attributes = {NK_REASON_INVALID_OPTION,
-                                       .cause = "the store does not accept the object's options"};
-static const meaning mismatched = {NK_REASON_STORE_UNREACHABLE,
-                                   .cause = "the content did not arrive intact"};
-static const meaning redirected = {NK_REASON_INVALID_OPTION,
-                                   .cause = "the bucket is served by another endpoint"};
-static const meaning unsupported = {NK_REASON_STORE_UNSUPPORTED,
-                                    .cause = "the store does not implement the request"};
-static const meaning rejected = {NK_REASON_STORE_UNSUPPORTED,
-                                 .cause = "the store rejected the request"};
-static const meaning foreign = {NK_REASON_STORE_UNSUPPORTED,
-                                .cause =
-                                    "the reply is not S3's, so check the endpoint and any proxy"};
-static const meaning missing = {.answer = NK_MISSING};
-static const meaning condition_failed = {.answer = NK_CONDITION_FAILED};
-static const meaning bad_part = {.answer = NK_BAD_PART};
-static const meaning dead = {.answer = NK_DEAD};
-static const meaning expired = {.answer = NK_EXPIRED};
+static const nk_meaning no_bucket = {NK_REASON_NO_SUCH_BUCKET,
+                                     .cause = "the bucket does not exist"};
+static const nk_meaning bad_bucket = {NK_REASON_INVALID_OPTION,
+                                      .cause = "the store does not accept the bucket's name"};
+static const nk_meaning name_obstructed = {NK_REASON_INVALID_NAME,
+                                           .cause = "MinIO has other files in the name's place"};
+static const nk_meaning redirected = {NK_REASON_INVALID_OPTION,
+                                      .cause = "the bucket is served by another endpoint"};
+static const nk_meaning foreign = {
+    NK_REASON_STORE_UNSUPPORTED,
+    .cause = "the reply is not S3's, so check the endpoint and any proxy"};
+static const nk_meaning bad_part = {.answer = NK_BAD_PART};
+static const nk_meaning dead = {.answer = NK_DEAD};
 
 static const struct {
-    const meaning *meaning;
+    const nk_meaning *meaning;
     unsigned traits; /* That the action must have. */
     const char *codes[4];
 } codes[] = {
-    {&missing, NK_S3_READS_OBJECT, {"NoSuchKey", "NoSuchVersion", "InvalidRange"}},
-    {&missing, NK_S3_ON_UPLOAD, {"NoSuchUpload"}},
-    {&condition_failed, NK_S3_CONDITIONAL, {"PreconditionFailed"}},
+    {&nk_missing, NK_S3_READS_OBJECT, {"NoSuchKey", "NoSuchVersion", "InvalidRange"}},
+    {&nk_missing, NK_S3_ON_UPLOAD, {"NoSuchUpload"}},
+    {&nk_condition_failed, NK_S3_CONDITIONAL, {"PreconditionFailed"}},
     {&bad_part, NK_S3_NAMES_PARTS, {"InvalidPart"}},
     {&dead, NK_S3_NAMES_PARTS, {"ConditionalRequestConflict"}},
-    {&mismatched, 0, {"XAmzContentSHA256Mismatch", "XAmzContentChecksumMismatch", "BadDigest"}},
+    {&nk_mismatched, 0, {"XAmzContentSHA256Mismatch", "XAmzContentChecksumMismatch", "BadDigest"}},
     {&garbled, 0, {"IncompleteBody", "RequestTimeout", "RequestTimeoutException"}},
     {&garbled, 0, {"ClientDisconnect", "ClientDisconnected"}},
-    {&busy, 0, {"InternalError", "KMS.KMSInternalException", "KMS.DependencyTimeoutException"}},
-    {&throttled, 0, {"SlowDown", "SlowDownRead", "SlowDownWrite", "ServiceUnavailable"}},
-    {&throttled,
+    {&nk_busy, 0, {"InternalError", "KMS.KMSInternalException", "KMS.DependencyTimeoutException"}},
+    {&nk_throttled, 0, {"SlowDown", "SlowDownRead", "SlowDownWrite", "ServiceUnavailable"}},
+    {&nk_throttled,
      0,
      {"Throttling", "ThrottlingException", "ThrottledException", "RequestThrottled"}},
-    {&throttled, 0, {"RequestThrottledException", "TooManyRequests", "TooManyRequestsException"}},
-    {&throttled, 0, {"RequestLimitExceeded", "BandwidthLimitExceeded", "KMS.ThrottlingException"}},
+    {&nk_throttled,
+     0,
+     {"RequestThrottledException", "TooManyRequests", "TooManyRequestsException"}},
+    {&nk_throttled,
+     0,
+     {"RequestLimitExceeded", "BandwidthLimitExceeded", "KMS.ThrottlingException"}},
     {&contended, 0, {"ConditionalRequestConflict", "OperationAborted", "PriorRequestNotComplete"}},
     {&full, 0, {"QuotaExceeded", "InsufficientCapacity"}},
     {&full, 0, {"XMinioStorageFull", "XMinioAdminBucketQuotaExceeded"}},
-    {&denied, 0, {"AccessDenied"}},
+    {&nk_denied, 0, {"AccessDenied"}},
     {&unknown_key, 0, {"InvalidAccessKeyId"}},
     {&wrong_secret, 0, {"SignatureDoesNotMatch"}},
-    {&wrong_clock, 0, {"RequestTimeTooSkewed", "RequestExpired"}},
+    {&nk_wrong_clock, 0, {"RequestTimeTooSkewed", "RequestExpired"}},
     {&bad_token, 0, {"ExpiredToken", "InvalidToken", "InvalidTokenId", "TokenRefreshRequired"}},
     {&bad_scope, 0, {"AuthorizationHeaderMalformed"}},
     {&no_bucket, 0, {"NoSuchBucket"}},
     {&bad_bucket, 0, {"InvalidBucketName"}},
-    {&bad_name, 0, {"KeyTooLong", "KeyTooLongError", "InvalidURI", "InvalidObjectName"}},
-    {&bad_name, 0, {"XMinioInvalidObjectName", "XMinioInvalidResourceName"}},
+    {&nk_bad_name, 0, {"KeyTooLong", "KeyTooLongError", "InvalidURI", "InvalidObjectName"}},
+    {&nk_bad_name, 0, {"XMinioInvalidObjectName", "XMinioInvalidResourceName"}},
     {&name_obstructed, 0, {"XMinioObjectExistsAsDirectory"}},
-    {&unsupported, 0, {"NotImplemented"}},
+    {&nk_unsupported, 0, {"NotImplemented"}},
 };
 
 static bool is_head(const nk_s3_request *request)
@@ -175,18 +144,18 @@ static bool names_other_region(const nk_s3_request *request)
  * "a/xl.meta" with NoSuchKey, and "a/xl.meta" after "a" with AccessDenied. */
 static bool is_minios_complete(const nk_s3_request *request)
 {
-    return request->call->verb == NK_COMPLETE && nk_s3_server_of(request) == NK_S3_MINIO;
+    return request->http.call->verb == NK_COMPLETE && nk_s3_server_of(request) == NK_S3_MINIO;
 }
 
-static const meaning *meaning_of_code(const nk_s3_request *request, const char *code)
+static const nk_meaning *meaning_of_code(const nk_s3_request *request, const char *code)
 {
     if (nk_same(code, "NoSuchKey") && nk_s3_has_traits(request, NK_S3_CONDITIONAL) &&
         request->condition.if_match)
-        return &condition_failed;
+        return &nk_condition_failed;
     if (nk_same(code, "NoSuchKey") && is_minios_complete(request))
         return &name_obstructed;
-    if (nk_same(code, "NoSuchKey") && request->call->verb == NK_LIST_PARTS)
-        return &missing; /* Ceph's word for an upload that is gone. */
+    if (nk_same(code, "NoSuchKey") && request->http.call->verb == NK_LIST_PARTS)
+        return &nk_missing; /* Ceph's word for an upload that is gone. */
     for (size_t row = 0; row < NK_COUNT(codes); row++)
         for (size_t i = 0; i < NK_COUNT(codes[row].codes); i++)
             if (nk_same(code, codes[row].codes[i]) && nk_s3_has_traits(request, codes[row].traits))
@@ -195,48 +164,33 @@ static const meaning *meaning_of_code(const nk_s3_request *request, const char *
 }
 
 /* For a 4xx whose code is absent or unknown. */
-static const meaning *meaning_of_4xx(const nk_s3_request *request, const nk_s3_error *said)
+static const nk_meaning *meaning_of_4xx(const nk_s3_request *request, const nk_s3_error *said)
 {
     const nk_exchange *exchange = &request->http.exchange;
     if (said->status == 412 && nk_s3_has_traits(request, NK_S3_CONDITIONAL))
-        return &condition_failed;
+        return &nk_condition_failed;
     if (said->status == 408 || said->status == 499) /* The second is nginx's, for a hang-up. */
-        return &busy;
+        return &nk_busy;
     if (said->status == 413 && !said->from_s3)
-        return &too_large;
+        return &nk_too_large;
     if (said->status == 429)
-        return &throttled;
+        return &nk_throttled;
     if (!said->from_s3 && !is_head(request) && !nk_body_is_whole(exchange) &&
         (exchange->reply.length == 0 || nk_starts_with(exchange->reply.data, "<?xml")))
         return &incomplete;
     if (said->status == 401 || said->status == 403)
-        return nk_http_is_web_page(&request->http) && !said->from_s3 ? &blocked : &denied;
+        return nk_http_is_web_page(&request->http) && !said->from_s3 ? &nk_blocked : &nk_denied;
     if (!said->from_s3)
         return &foreign;
     if (said->status == 404 && !said->code[0])
-        return &missing;
+        return &nk_missing;
     if (names_other_region(request))
         return &bad_scope;
-    bool is_range = request->call->verb == NK_READ_RANGE;
+    bool is_range = request->http.call->verb == NK_READ_RANGE;
     if (said->status == 400 &&
         (is_head(request) || (is_range && nk_same(said->code, "InvalidRequest"))))
         return &other_key;
-    return request->has_attributes ? &bad_attributes : &rejected;
-}
-
-/* For a refusal of the request's time, which may as well be too early. */
-static bool has_expired(const nk_s3_request *request)
-{
-    return request->call->date && request->signed_at == request->call->date / 1000 &&
-           request->signed_at < request->http.date;
-}
-
-static bool lacks_etag(const nk_s3_request *request)
-{
-    bool has_one = is_head(request) || nk_same(request->action->method, "PUT") ||
-                   nk_s3_has_traits(request, NK_S3_READS_OBJECT);
-    return has_one && !nk_s3_header(request, "etag") &&
-           nk_s3_header(request, nk_s3_dialect.request_id_header);
+    return request->has_attributes ? &nk_bad_attributes : &nk_rejected;
 }
 
 static bool has_proven_key(const nk_s3_request *request)
@@ -244,41 +198,31 @@ static bool has_proven_key(const nk_s3_request *request)
     return request->store->accepted_edition == request->http.signed_by_edition + 1;
 }
 
-static const meaning *meaning_of(const nk_s3_request *request, const nk_s3_error *said)
+static const nk_meaning *meaning_of(const nk_s3_request *request, const nk_s3_error *said)
 {
-    const meaning *by_code = meaning_of_code(request, said->code);
+    const nk_meaning *by_code = meaning_of_code(request, said->code);
     switch (said->status / 100) {
     case 2:
         if (said->code[0])
-            return by_code ? by_code : &busy;
-        return lacks_etag(request) ? &no_etag : &incomplete;
+            return by_code ? by_code : &nk_busy;
+        return nk_http_lacks_etag(&request->http) ? &nk_no_etag : &incomplete;
     case 3:
         return &redirected;
     case 4:
-        if (by_code == &wrong_clock && has_expired(request))
-            return &expired;
-        if (by_code == &wrong_clock && request->http.clock_is_right)
-            return &delayed;
+        if (by_code == &nk_wrong_clock)
+            return nk_http_meaning_of_time(&request->http);
         if (by_code == &wrong_secret && has_proven_key(request))
             return &altered;
         return by_code ? by_code : meaning_of_4xx(request, said);
     case 5:
         if (said->status == 501)
-            return &unsupported;
+            return &nk_unsupported;
         if (by_code == &full || said->status == 507)
             return &full;
-        return by_code == &throttled || said->status == 503 ? &throttled : &busy;
+        return by_code == &nk_throttled || said->status == 503 ? &nk_throttled : &nk_busy;
     default:
         return &incomplete;
     }
-}
-
-void nk_s3_fail(nk_s3_request *request, nk_error *error)
-{
-    request->call->reply.answer =
-        nk_error_action(error) == NK_ACTION_RETRY ? NK_TRANSIENT : NK_REFUSED;
-    request->call->reply.error = error;
-    request->http.no_memory |= nk_error_is(error, NK_REASON_OUT_OF_MEMORY);
 }
 
 static void explain_denial(const nk_s3_request *request, const nk_s3_error *said, nk_text *cause)
@@ -293,27 +237,24 @@ static void explain_denial(const nk_s3_request *request, const nk_s3_error *said
     nk_s3_explain_policy(request, cause);
     if (request->store->config.owner)
         nk_text_addf(cause, "; the bucket has to be %s's", request->store->config.owner);
-    if (is_minios_complete(request) && strstr(request->call->name, "/xl.meta"))
+    if (is_minios_complete(request) && strstr(request->http.call->name, "/xl.meta"))
         nk_text_add(cause, "; MinIO also says so of \"xl.meta\" under another object's name");
 }
 
-static void explain(nk_s3_request *request, const nk_s3_error *said, const meaning *found)
+static void explain(const nk_s3_request *request, const nk_meaning *found, nk_text *cause)
 {
-    nk_text cause = {0};
-    nk_text_add(&cause, found->cause);
-    if (found == &denied)
-        explain_denial(request, said, &cause);
+    const nk_s3_error *said = &request->said;
+    nk_text_add(cause, found->cause);
+    if (found == &nk_denied)
+        explain_denial(request, said, cause);
     if (found == &other_key && nk_head_find(&request->http.head, "x-amz-security-token"))
-        nk_text_addf(&cause, ", or %s", bad_token.cause);
+        nk_text_addf(cause, ", or %s", bad_token.cause);
     if (found == &redirected && nk_s3_is_region(said->region))
-        nk_text_addf(&cause, ", in the region %s", said->region);
+        nk_text_addf(cause, ", in the region %s", said->region);
     else if (names_other_region(request))
-        nk_text_addf(&cause, "; the store names the region %s", said->region);
-    nk_text_addf(&cause, " (HTTP %ld%s%s%s%s)", said->status, said->code[0] ? " " : "", said->code,
+        nk_text_addf(cause, "; the store names the region %s", said->region);
+    nk_text_addf(cause, " (HTTP %ld%s%s%s%s)", said->status, said->code[0] ? " " : "", said->code,
                  said->message[0] ? ": " : "", said->message);
-    nk_s3_fail(request, nk_http_error(&request->http, found->reason, nk_text_string(&cause)));
-    request->http.no_memory |= cause.failed;
-    nk_text_clear(&cause);
 }
 
 static bool is_turned_down(const nk_s3_error *said)
@@ -324,20 +265,16 @@ static bool is_turned_down(const nk_s3_error *said)
 
 static void classify_error(nk_s3_request *request)
 {
-    nk_reply *reply = &request->call->reply;
     nk_s3_error *said = &request->said;
     *said = read_error(request);
-    const meaning *found = meaning_of(request, said);
+    const nk_meaning *found = meaning_of(request, said);
     said->blames_credentials = found == &bad_token || found == &unknown_key;
-    request->http.body_mismatched = found == &mismatched;
-    reply->fate = is_turned_down(said) ? NK_SETTLED : NK_IN_DOUBT;
-    reply->answer = found->answer;
-    reply->throttled = found == &throttled;
-    reply->is_locked_out = found == &other_key;
+    nk_text cause = {0};
     if (found->cause)
-        explain(request, said, found);
-    if (reply->answer == NK_TRANSIENT)
-        reply->retry_after = nk_retry_after(&request->http.exchange);
+        explain(request, found, &cause);
+    nk_http_answer(&request->http, found, &cause, is_turned_down(said));
+    request->http.call->reply.is_locked_out = found == &other_key;
+    nk_text_clear(&cause);
 }
 
 /* SeaweedFS checks a body against neither its signed SHA-256 nor its CRC. */
@@ -355,34 +292,28 @@ static void learn_md5_need(nk_s3_request *request)
  * request that is turned away for load or for its date has not reached the upload. */
 static bool may_have_dropped(const nk_s3_request *request)
 {
-    const nk_reply *reply = &request->call->reply;
-    return request->call->verb == NK_COMPLETE && reply->fate == NK_SETTLED &&
+    const nk_reply *reply = &request->http.call->reply;
+    return request->http.call->verb == NK_COMPLETE && reply->fate == NK_SETTLED &&
            reply->answer != NK_OK && reply->answer != NK_TRANSIENT && reply->answer != NK_EXPIRED &&
            nk_s3_server_of(request) == NK_S3_UNKNOWN_SERVER;
 }
 
-/* A store keeps no object whose body it has not had whole. A part can leave a trace all the same.
- */
-static bool may_have_arrived(const nk_s3_request *request)
+static nk_answer accept_success(nk_s3_request *request)
 {
-    const nk_exchange *exchange = &request->http.exchange;
-    return exchange->delivery != NK_HTTP_NOT_SENT &&
-           !(exchange->cut_short && request->call->verb == NK_PUT);
+    const nk_s3_action *action = request->action;
+    return action->accept ? action->accept(request) : action->accept_as_usual(&request->http);
 }
 
 void nk_s3_classify(nk_http_request *http, nk_error *failure)
 {
     nk_s3_request *request = NK_CONTAINER(http, nk_s3_request, http);
-    nk_reply *reply = &request->call->reply;
-    reply->fate = may_have_arrived(request) ? NK_IN_DOUBT : NK_NOT_SENT;
-    if (failure)
-        nk_s3_fail(request, failure);
-    if (http->exchange.delivery != NK_HTTP_ANSWERED)
+    nk_reply *reply = &request->http.call->reply;
+    if (!nk_http_begin_classifying(http, failure))
         return;
     nk_s3_learn_server(request);
     if (!failure) {
         bool success = http->exchange.status / 100 == 2 && !error_document(request);
-        nk_answer answer = success ? request->action->accept(request) : NK_TRANSIENT;
+        nk_answer answer = success ? accept_success(request) : NK_TRANSIENT;
         if (answer == NK_TRANSIENT) {
             classify_error(request);
         } else if (!http->no_memory) {
@@ -396,15 +327,8 @@ void nk_s3_classify(nk_http_request *http, nk_error *failure)
         request->store->accepted_edition = http->signed_by_edition + 1;
     nk_s3_learn_terms(request);
     reply->may_have_dropped = may_have_dropped(request);
-    /* A gateway's page is dated by the gateway's clock. */
-    if (reply->fate == NK_SETTLED || request->said.from_s3)
-        reply->store_time = NK_MAX((nk_millis)http->date, 0) * 1000;
-    reply->status = (int)http->exchange.status;
-    const char *id = error_detail(request, "RequestId", nk_s3_dialect.request_id_header);
-    if (nk_is_id(id) && reply->error)
-        nk_error_set_request_id(reply->error, id);
-    if (nk_is_id(id) && strlen(id) < sizeof reply->request_id)
-        memcpy(reply->request_id, id, strlen(id) + 1);
+    nk_http_end_classifying(http, request->said.from_s3,
+                            error_detail(request, "RequestId", nk_s3_dialect.request_id_header));
 }
 
 /* Corrections */
@@ -462,16 +386,14 @@ static bool renew_credentials(nk_s3_request *request, const nk_job *job)
  */
 static bool take_gzip(nk_s3_request *request, const nk_job *job)
 {
-    request->store->unpacks_objects |= request->lacks_size;
-    return request->lacks_size && !request->http.exchange.takes_gzip;
+    request->store->unpacks_objects |= request->http.lacks_size;
+    return request->http.lacks_size && !request->http.exchange.takes_gzip;
 }
 
 static bool begin_again(nk_s3_request *request)
 {
     request->said = (nk_s3_error){0};
-    nk_reply_clear(request->call);
-    request->call->reply.fate = NK_NOT_SENT;
-    return true;
+    return nk_http_begin_again(&request->http);
 }
 
 bool nk_s3_correct(nk_http_request *http, const nk_job *job)
@@ -480,7 +402,7 @@ bool nk_s3_correct(nk_http_request *http, const nk_job *job)
     static correction *const corrections[] = {correct_region,        correct_clock,     add_md5,
                                               withhold_customer_key, renew_credentials, take_gzip};
     nk_s3_request *request = NK_CONTAINER(http, nk_s3_request, http);
-    nk_reply *reply = &request->call->reply;
+    nk_reply *reply = &request->http.call->reply;
     if (reply->fate != NK_SETTLED)
         return false;
     if (reply->answer == NK_EXPIRED)

@@ -27,38 +27,6 @@ static const char *bucket_fault(const char *bucket)
     return NULL;
 }
 
-/* `rest` follows a ".nk" segment. Under any other name there, a store can reach nothing of nk's. */
-static bool overlaps_private_names(const char *rest)
-{
-    size_t length = strcspn(rest, "/\\");
-    for (const char *const *name = nk_private_names; *name; name++)
-        if (nk_segment_spells(rest, length, *name))
-            return true;
-    return length == 0;
-}
-
-static const char *prefix_fault(const char *prefix)
-{
-    if (!nk_is_utf8(prefix))
-        return "is not UTF-8";
-    if (nk_has_control_character(prefix))
-        return "has a control character";
-    if (strlen(prefix) >= NK_S3_MAX_KEY_LENGTH)
-        return "leaves no room for a name within S3's 1,024 bytes";
-    for (const char *segment = prefix; *segment; segment++) {
-        size_t length = strcspn(segment, "/\\"); /* Some stores take a backslash for a slash. */
-        if (length == 0)
-            return "has an empty segment";
-        if (length <= 2 && strncmp(segment, "..", length) == 0)
-            return "has a \".\" or \"..\" segment";
-        if (nk_segment_spells(segment, length, NK_PRIVATE_FOLDER) &&
-            overlaps_private_names(segment + length + 1))
-            return "is within a \".nk\" folder, which is reserved for another store's records";
-        segment += length;
-    }
-    return NULL;
-}
-
 /* A URL with a bad bucket name is never quoted, since it may be "s3://key:secret@bucket". */
 static nk_error *parse_url(nk_s3_config *config, const char *url)
 {
@@ -85,7 +53,9 @@ static nk_error *parse_url(nk_s3_config *config, const char *url)
     const char *fault = bucket_fault(bucket->data);
     if (fault)
         return nk_errorf(NK_REASON_INVALID_OPTION, "the bucket name in the store's URL %s", fault);
-    fault = prefix_fault(nk_text_string(&config->prefix));
+    fault = config->prefix.length >= NK_S3_MAX_KEY_LENGTH
+                ? "leaves no room for a name within S3's 1,024 bytes"
+                : nk_prefix_fault(nk_text_string(&config->prefix));
     return fault ? nk_errorf(NK_REASON_INVALID_OPTION, "the prefix of %s %s", url, fault) : NULL;
 }
 

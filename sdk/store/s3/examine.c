@@ -3,31 +3,20 @@
 #include "store/s3/request.h"
 
 #include "base/json.h"
-#include "runtime/root.h"
 
 #include <stdlib.h>
 
 #define KEYS_FOLDER ".nk/keys/"
-
-enum {
-    /* What S3 allows a signature. */
-    MAX_SKEW_S = 15 * 60
-};
 
 static const char give_credentials[] = "set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or "
                                        "AWS_PROFILE, to credentials that this store knows";
 static const char check_address[] = "check AWS_ENDPOINT_URL, AWS_REGION, AWS_CA_BUNDLE, the proxy "
                                     "settings, and that the store is up";
 
-static bool blames_gateway(const char *message)
-{
-    return strstr(message, "a gateway") && !strstr(message, "needs the permission");
-}
-
 const char *nk_s3_remedy(const nk_error *error)
 {
-    if (blames_gateway(nk_error_message(error)))
-        return "have the gateway pass requests and replies on as they are, or go round it";
+    if (nk_http_gateway_remedy(error))
+        return nk_http_gateway_remedy(error);
     if (nk_error_is(error, NK_REASON_ACCESS_DENIED))
         return "allow that permission in the policy of the user, the role or the bucket";
     if (nk_error_is(error, NK_REASON_NO_CREDENTIALS))
@@ -50,9 +39,9 @@ static bool said(const nk_s3_request *request, const char *code)
 /* A denial of this one permission still shows that the store knows the caller. */
 static bool is_accepted(const nk_s3_request *request)
 {
-    return request->call->reply.answer == NK_OK || said(request, "NoSuchLifecycleConfiguration") ||
-           said(request, "AccessDenied") || said(request, "NotImplemented") ||
-           said(request, "MethodNotAllowed");
+    return request->http.call->reply.answer == NK_OK ||
+           said(request, "NoSuchLifecycleConfiguration") || said(request, "AccessDenied") ||
+           said(request, "NotImplemented") || said(request, "MethodNotAllowed");
 }
 
 static void check_endpoint(const nk_s3_request *request, nk_checks *checks)
@@ -64,7 +53,7 @@ static void check_endpoint(const nk_s3_request *request, nk_checks *checks)
 
 static void explain_refusal(const nk_s3_request *request, nk_checks *checks)
 {
-    const nk_error *error = request->call->reply.error;
+    const nk_error *error = request->http.call->reply.error;
     const char *message = nk_error_message(error);
     bool denied = nk_error_is(error, NK_REASON_ACCESS_DENIED);
     if (nk_error_is(error, NK_REASON_NO_CREDENTIALS)) {
@@ -77,21 +66,6 @@ static void explain_refusal(const nk_s3_request *request, nk_checks *checks)
         nk_checks_fail(checks, "endpoint", denied ? check_address : nk_s3_remedy(error), "%s",
                        message);
     }
-}
-
-static void check_clock(const nk_s3_request *request, nk_millis now, nk_checks *checks)
-{
-    time_t date = nk_header_time(&request->http.exchange, "date");
-    long long skew = now / 1000 - date;
-    const char *side = skew < 0 ? "behind" : "ahead of";
-    if (date < 0)
-        nk_checks_add(checks, "clock", NK_UNSURE, "let the store's Date header through",
-                      "the store does not say its time, so leases seem longer than they are");
-    else if (llabs(skew) > MAX_SKEW_S)
-        nk_checks_fail(checks, "clock", "set the wrong clock, for example by NTP",
-                       "this machine is %lld s %s the store", llabs(skew), side);
-    else
-        nk_checks_pass(checks, "clock", "this machine is %lld s %s the store", llabs(skew), side);
 }
 
 /* Lifecycle rules */
@@ -136,7 +110,7 @@ static const char *harm_of(const nk_xml *rule)
 
 static void check_lifecycle(const nk_s3_request *request, nk_checks *checks)
 {
-    const nk_call *call = request->call;
+    const nk_call *call = request->http.call;
     const nk_s3_config *config = &request->store->config;
     char folder[NK_S3_MAX_KEY_LENGTH + sizeof KEYS_FOLDER];
     snprintf(folder, sizeof folder, "%s" KEYS_FOLDER, nk_text_string(&config->prefix));
@@ -196,15 +170,15 @@ static const nk_s3_action read_rules = {.method = "GET",
 static nk_next answered(nk_job *job, void *state)
 {
     const nk_s3_request *request = state;
-    nk_reply *reply = &request->call->reply;
-    nk_checks *checks = request->call->examine.checks;
+    nk_reply *reply = &request->http.call->reply;
+    nk_checks *checks = request->http.call->examine.checks;
     if (reply->answer == NK_TRANSIENT)
         return nk_done(job);
     bool accepted = is_accepted(request);
     if (accepted) {
         check_endpoint(request, checks);
         nk_checks_pass(checks, "credentials", "from %s", request->store->service.keyring.source);
-        check_clock(request, nk_loop_wall_clock(nk_job_loop(job)), checks);
+        nk_http_check_clock(&request->http, job, checks);
         check_lifecycle(request, checks);
     } else {
         explain_refusal(request, checks);

@@ -29,7 +29,7 @@ static bool is_truncated(const nk_xml *page)
 static void add_prefix(nk_s3_request *request)
 {
     nk_text prefix = {0};
-    NK_TEXT_ADD(&prefix, nk_text_string(&request->store->config.prefix), request->call->name);
+    NK_TEXT_ADD(&prefix, nk_text_string(&request->store->config.prefix), request->http.call->name);
     nk_head_add_query(&request->http.head, "prefix", nk_text_string(&prefix));
     nk_head_add_query(&request->http.head, "encoding-type", "url"); /* XML cannot hold every key. */
     request->http.head.failed |= prefix.failed;
@@ -39,7 +39,7 @@ static void add_prefix(nk_s3_request *request)
 /* Until a listing ends, the reply is that of one request, and not the answer to the call. */
 static nk_next interrupted(nk_job *job, void *state)
 {
-    nk_reply_clear(((nk_s3_request *)state)->call);
+    nk_reply_clear(((nk_s3_request *)state)->http.call);
     return nk_fail(job, nk_take_error(job));
 }
 
@@ -48,7 +48,7 @@ static nk_next send_next(nk_job *job, nk_s3_request *request, const nk_s3_action
                          nk_step *then)
 {
     nk_http_request_clear(request);
-    *request = nk_s3_new_request(request->store, request->call, action);
+    *request = nk_s3_new_request(request->store, request->http.call, action);
     nk_catch(job, interrupted);
     return nk_run(job, nk_job_new(nk_http_send, request), then);
 }
@@ -59,18 +59,19 @@ static void compose_records(nk_s3_request *request)
 {
     add_prefix(request);
     nk_head_add_query(&request->http.head, "list-type", "2");
-    nk_head_add_query(&request->http.head, "continuation-token", request->call->list.cursor);
+    nk_head_add_query(&request->http.head, "continuation-token", request->http.call->list.cursor);
 }
 
 static bool add_object(nk_s3_request *request, const char *listed_key, const char *modified)
 {
-    size_t folder_length = request->store->config.prefix.length + strlen(request->call->name);
+    size_t folder_length = request->store->config.prefix.length + strlen(request->http.call->name);
     time_t seconds;
     nk_millis written_at =
         modified && nk_parse_time(modified, &seconds) ? (nk_millis)seconds * 1000 : 0;
     char *key = decode_key(request->http.document, listed_key);
-    bool added = key && (strlen(key) <= folder_length ||
-                         nk_page_add(&request->call->reply.page, key + folder_length, written_at));
+    bool added =
+        key && (strlen(key) <= folder_length ||
+                nk_page_add(&request->http.call->reply.page, key + folder_length, written_at));
     nk_free(key);
     return added;
 }
@@ -78,7 +79,7 @@ static bool add_object(nk_s3_request *request, const char *listed_key, const cha
 static nk_answer accept_records(nk_s3_request *request)
 {
     const nk_xml *document = request->http.document;
-    nk_page *page = &request->call->reply.page;
+    nk_page *page = &request->http.call->reply.page;
     bool truncated = is_truncated(document);
     const char *token = truncated ? nk_xml_text(document, "NextContinuationToken") : NULL;
     if (!nk_xml_is(document, "ListBucketResult") || (truncated && (!token || !*token)))
@@ -115,7 +116,7 @@ static void compose_parts(nk_s3_request *request)
     snprintf(marker, sizeof marker, "%lu", last_number);
     nk_head_add_query(&request->http.head, "part-number-marker", last_number > 0 ? marker : NULL);
     nk_head_add_query(&request->http.head, "max-parts",
-                      request->call->list_parts.count ? NULL : "1");
+                      request->http.call->list_parts.count ? NULL : "1");
 }
 
 /* A store that can revive a finished upload lists it as one without parts. On the others such an
@@ -154,7 +155,7 @@ static bool gather_part(part_listing *self, const nk_xml *part)
 static nk_next parts_listed(nk_job *job, void *state)
 {
     part_listing *self = state;
-    nk_call *call = self->page.call;
+    nk_call *call = self->page.http.call;
     nk_part_etags *etags = &self->gathered.reply.part_etags;
     if (call->reply.answer != NK_OK || call->list_parts.count == 0)
         return nk_done(job);
@@ -242,7 +243,7 @@ static const nk_s3_action head_version = {.method = "HEAD",
                                           .doing = "look at a version of",
                                           .permission = "s3:GetObjectVersion",
                                           .compose = compose_look,
-                                          .accept = nk_s3_accept_head};
+                                          .accept_as_usual = nk_http_accept_head};
 
 /* The id of an entry that is worth a look, or NULL. */
 static const char *version_of(const nk_xml *entry)
@@ -263,7 +264,7 @@ static nk_next list_page(nk_job *job, void *state)
 static nk_next versions_listed(nk_job *job, void *state)
 {
     version_search *self = state;
-    nk_reply *reply = &self->page.call->reply;
+    nk_reply *reply = &self->page.http.call->reply;
     /* A store that will not list versions has no proof to give. */
     if (reply->answer == NK_REFUSED && reply->fate == NK_SETTLED &&
         !nk_error_is(reply->error, NK_REASON_NO_SUCH_BUCKET))
@@ -278,7 +279,7 @@ static nk_next next_version(nk_job *job, void *state)
 {
     version_search *self = state;
     const nk_text *prefix = &self->page.store->config.prefix;
-    nk_reply_clear(self->page.call);
+    nk_reply_clear(self->page.http.call);
     while (self->entry) {
         const nk_xml *entry = self->entry;
         self->entry = entry->next;
@@ -289,7 +290,7 @@ static nk_next next_version(nk_job *job, void *state)
         if (!key)
             return nk_fail(job, nk_no_memory());
         bool is_name = nk_starts_with(key, nk_text_string(prefix)) &&
-                       nk_same(key + prefix->length, self->page.call->name);
+                       nk_same(key + prefix->length, self->page.http.call->name);
         nk_free(key);
         self->passed_name |= !is_name;
         self->version = is_name ? version_of(entry) : NULL;
@@ -301,7 +302,7 @@ static nk_next next_version(nk_job *job, void *state)
 
 static nk_next looked(nk_job *job, void *state)
 {
-    const nk_reply *reply = &((version_search *)state)->look.call->reply;
+    const nk_reply *reply = &((version_search *)state)->look.http.call->reply;
     bool is_other = reply->answer == NK_MISSING || (reply->answer == NK_OK && !reply->object.ours);
     return is_other ? next_version(job, state) : nk_done(job);
 }
@@ -310,7 +311,7 @@ static nk_next next_page(nk_job *job, void *state)
 {
     version_search *self = state;
     const nk_xml *page = self->page.http.document;
-    nk_reply *reply = &self->page.call->reply;
+    nk_reply *reply = &self->page.http.call->reply;
     reply->fate = NK_SETTLED;
     reply->store_time = nk_header_millis(&self->page.http.exchange, "date");
     if (self->passed_name || !is_truncated(page)) {
@@ -320,8 +321,8 @@ static nk_next next_page(nk_job *job, void *state)
     const char *key = nk_xml_text(page, "NextKeyMarker");
     const char *version = nk_xml_text(page, "NextVersionIdMarker");
     if (!key || !version || nk_same(version, self->version_marker)) {
-        nk_s3_fail(&self->page, nk_http_error(&self->page.http, NK_REASON_STORE_UNSUPPORTED,
-                                              "the store gives no way to the next page"));
+        nk_http_fail(&self->page.http, nk_http_error(&self->page.http, NK_REASON_STORE_UNSUPPORTED,
+                                                     "the store gives no way to the next page"));
         return self->page.http.no_memory ? nk_fail(job, nk_no_memory()) : nk_done(job);
     }
     nk_free(self->key_marker);

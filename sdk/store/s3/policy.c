@@ -81,7 +81,7 @@ bool nk_s3_offer_terms(nk_s3_policy *policy, const char *attributes)
 
 static bool is_own_write(const nk_s3_request *request)
 {
-    const nk_call *call = request->call;
+    const nk_call *call = request->http.call;
     return call->verb == NK_SWAP ||
            (call->verb == NK_CREATE && nk_starts_with(call->name, NK_PRIVATE_FOLDER "/"));
 }
@@ -118,8 +118,8 @@ static void learn_from_record(nk_s3_request *request)
 void nk_s3_learn_terms(nk_s3_request *request)
 {
     nk_s3_policy *policy = &request->store->policy;
-    nk_answer answer = request->call->reply.answer;
-    if (request->call->verb == NK_READ && answer == NK_OK)
+    nk_answer answer = request->http.call->reply.answer;
+    if (request->http.call->verb == NK_READ && answer == NK_OK)
         learn_from_record(request);
     if (!is_own_write(request) || (answer != NK_OK && answer != NK_CONDITION_FAILED))
         return;
@@ -152,7 +152,7 @@ static bool is_outdated(const nk_s3_request *request)
 bool nk_s3_try_other_terms(nk_s3_request *request)
 {
     const nk_s3_terms *choices = request->store->policy.choices;
-    const nk_reply *reply = &request->call->reply;
+    const nk_reply *reply = &request->http.call->reply;
     if (!is_own_write(request) || reply->answer != NK_REFUSED || reply->fate != NK_SETTLED)
         return false;
     /* Terms from a record that was copied from another store may mean nothing to this one. */

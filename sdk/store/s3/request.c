@@ -1,35 +1,13 @@
 /* Writing and signing a request. http/request.c sends it, and classify.c reads the reply. */
 #include "store/s3/request.h"
 
-#include "store/request.h"
-
-enum {
-    /* A server that refuses a larger body may hang up on it, and its answer is then lost. */
-    MAX_UNASKED_PUT_SIZE = 256 * 1024
-};
-
 nk_s3_request nk_s3_new_request(nk_s3_store *store, nk_call *call, const nk_s3_action *action)
 {
-    nk_reply_clear(call);
-    call->reply.fate = NK_NOT_SENT; /* A job that is cancelled early runs no step at all. */
-    nk_s3_request request = {.http = {&store->service, action->doing, call->name,
-                                      .reads_object = action->traits & NK_S3_READS_OBJECT,
-                                      .reads_record = call->verb == NK_READ},
-                             .store = store,
-                             .call = call,
+    nk_s3_request request = {nk_http_request_for(&store->service, call, action->doing), store,
                              .action = action};
+    request.http.reads_object = action->traits & NK_S3_READS_OBJECT;
     request.http.wants_md5 = action->traits & NK_S3_WRITES_CONTENT &&
                              store->md5 != NK_MD5_NEEDLESS && nk_md5_algorithm();
-    if (call->verb == NK_SEND_PART) {
-        request.http.span = call->send_part.span;
-        request.http.hashed = call->send_part.digest;
-        if (request.http.hashed)
-            request.http.digest = *call->send_part.digest;
-    } else if (call->verb == NK_PUT) {
-        request.http.span = call->put.span;
-        request.http.digest = call->put.digest;
-        request.http.hashed = true;
-    }
     return request;
 }
 
@@ -41,27 +19,19 @@ nk_job *nk_s3_send(nk_s3_store *store, nk_call *call, const nk_s3_action *action
 
 static void add_condition(nk_s3_request *request)
 {
-    nk_head *head = &request->http.head;
     nk_condition condition = request->condition;
     /* Every release of Ceph matches an ETag without its quotes, and only some match one with. */
-    if (condition.if_match && request->store->server == NK_S3_CEPH) {
-        nk_head_add_header(head, "if-match", condition.if_match);
-    } else if (condition.if_match) {
-        nk_text quoted = {0};
-        nk_text_addf(&quoted, "\"%s\"", condition.if_match);
-        nk_head_add_header(head, "if-match", nk_text_string(&quoted));
-        head->failed |= quoted.failed;
-        nk_text_clear(&quoted);
-    } else if (!condition.overwrite) {
-        nk_head_add_header(head, "if-none-match", "*");
-    }
+    if (condition.if_match && request->store->server == NK_S3_CEPH)
+        nk_head_add_header(&request->http.head, "if-match", condition.if_match);
+    else
+        nk_http_add_condition(&request->http, condition);
 }
 
 static void compose(nk_s3_request *request)
 {
     const nk_s3_config *config = &request->store->config;
     const nk_s3_action *action = request->action;
-    const nk_call *call = request->call;
+    const nk_call *call = request->http.call;
     nk_head *head = &request->http.head;
 
     head->method = action->method;
@@ -117,16 +87,12 @@ static void set_transport(nk_s3_request *request)
 {
     const nk_s3_store *store = request->store;
     const nk_s3_config *config = &store->config;
-    nk_exchange *exchange = &request->http.exchange;
-    nk_verb verb = request->call->verb;
-    exchange->route =
-        nk_route_to(&config->endpoint, config->settings.ca_bundle, config->settings.environment);
-    exchange->asks_first = verb == NK_PUT && request->http.span.length > MAX_UNASKED_PUT_SIZE;
-    exchange->takes_gzip = store->unpacks_objects && (verb == NK_HEAD || verb == NK_READ_RANGE);
-    if (store->base.traffic) {
-        exchange->stall_limit = store->base.traffic->request_timeout;
-        exchange->pace = &store->base.traffic->pace;
-    }
+    nk_verb verb = request->http.call->verb;
+    nk_http_set_transport(
+        &request->http, &store->base,
+        nk_route_to(&config->endpoint, config->settings.ca_bundle, config->settings.environment));
+    request->http.exchange.takes_gzip =
+        store->unpacks_objects && (verb == NK_HEAD || verb == NK_READ_RANGE);
 }
 
 static nk_error *sign(nk_http_request *http, time_t now)
@@ -135,7 +101,7 @@ static nk_error *sign(nk_http_request *http, time_t now)
     nk_s3_store *store = request->store;
     const nk_s3_config *config = &store->config;
     /* Without its id, an Abort is a request to delete the object. */
-    if (nk_s3_has_traits(request, NK_S3_ON_UPLOAD) && !request->call->upload_id[0])
+    if (nk_s3_has_traits(request, NK_S3_ON_UPLOAD) && !request->http.call->upload_id[0])
         return nk_http_error(http, NK_REASON_INVALID_OPTION, "the upload id is empty");
     if (nk_s3_has_traits(request, NK_S3_WRITES_CONTENT) && store->md5 == NK_MD5_DEMANDED &&
         !nk_md5_algorithm())
@@ -149,18 +115,23 @@ static nk_error *sign(nk_http_request *http, time_t now)
         nk_signer_clear(&store->signer);
     store->signer_edition = http->signed_by_edition;
     memcpy(request->signed_for_region, config->region, sizeof config->region);
-    /* A date that lies ahead would be refused in the same words as one that has expired. */
-    time_t date = (time_t)(request->call->date / 1000);
-    request->signed_at = date ? NK_MIN(date, now) : now;
+    time_t date = nk_http_begin_signing(http, now);
     char hash[NK_SHA256_HEX_SIZE];
     nk_signature signature = {0};
     bool done =
         describe_body(http, hash) &&
-        nk_sigv4_sign(&store->signer, &http->head, hash, request->signed_at, &signature) &&
+        nk_sigv4_sign(&store->signer, &http->head, hash, date, &signature) &&
         nk_exchange_add_header(&http->exchange, "authorization", signature.authorization.data);
     nk_signature_clear(&signature);
-    request->call->reply.fate = NK_IN_DOUBT;
     return done ? NULL : nk_no_memory();
 }
 
-const nk_http_dialect nk_s3_dialect = {sign, nk_s3_classify, nk_s3_correct, "x-amz-request-id"};
+const nk_http_dialect nk_s3_dialect = {
+    sign,
+    nk_s3_classify,
+    nk_s3_correct,
+    .request_id_header = "x-amz-request-id",
+    .version_header = "x-amz-version-id",
+    .operation_header = "x-amz-meta-nk-op",
+    .stamp_header = "x-amz-meta-nk-put",
+};

@@ -1,10 +1,9 @@
 /* What the files of the S3 store share: the store, and one request on behalf of a call. */
 #pragma once
 
-#include "http/request.h"
+#include "http/call.h"
 #include "store/s3/config.h"
 #include "store/s3/sigv4.h"
-#include "store/store.h"
 
 #define NK_S3_CUSTOMER_HEADER "x-amz-server-side-encryption-customer-"
 #define NK_CRC_BASE64_SIZE NK_BASE64_SIZE(4)
@@ -84,8 +83,10 @@ typedef struct nk_s3_action {
     const char *permission; /* What a policy has to allow. */
     /* Adds what the traits do not give to `head` and `body`. May be NULL. */
     void (*compose)(nk_s3_request *request);
-    /* Fills in the reply from a 2xx, and answers NK_TRANSIENT if that lacks anything. */
+    /* One of these fills in the reply from a 2xx, and answers NK_TRANSIENT if that lacks anything.
+     */
     nk_answer (*accept)(nk_s3_request *request);
+    nk_answer (*accept_as_usual)(nk_http_request *request);
 } nk_s3_action;
 
 /* The error in a reply. Fields that the store left out are empty. */
@@ -98,17 +99,15 @@ typedef struct nk_s3_error {
 struct nk_s3_request {
     nk_http_request http; /* First, so that both are the state of one job. */
     nk_s3_store *store;
-    nk_call *call;
     const nk_s3_action *action;
     nk_condition condition;
     bool has_attributes;
 
     unsigned corrections; /* A bit for each that was made. */
-    bool withholds_customer_key, lacks_size;
+    bool withholds_customer_key;
     nk_s3_choice choice;
     bool has_caught_up; /* With terms that were accepted while it was under way. */
     char signed_for_region[NK_S3_REGION_SIZE];
-    time_t signed_at;
     nk_s3_error said;
 };
 
@@ -120,13 +119,13 @@ static inline bool nk_s3_has_traits(const nk_s3_request *request, unsigned trait
 /* Of the reply. */
 static inline const char *nk_s3_header(const nk_s3_request *request, const char *name)
 {
-    return nk_exchange_header(&request->http.exchange, name);
+    return nk_http_header(&request->http, name);
 }
 
 /* request.c */
 
 extern const nk_http_dialect nk_s3_dialect;
-/* Clears the call's reply, for nk_http_send to fill in as far as it is known, even if it fails. */
+/* As nk_http_request_for. */
 nk_s3_request nk_s3_new_request(nk_s3_store *store, nk_call *call, const nk_s3_action *action);
 /* A job that makes the call as that one request. */
 nk_job *nk_s3_send(nk_s3_store *store, nk_call *call, const nk_s3_action *action);
@@ -141,8 +140,6 @@ void nk_s3_learn_server(nk_s3_request *request);
 
 void nk_s3_classify(nk_http_request *http, nk_error *failure);
 bool nk_s3_correct(nk_http_request *http, const nk_job *job);
-/* Answers with `error`, which it takes, and leaves the fate as it is. */
-void nk_s3_fail(nk_s3_request *request, nk_error *error);
 
 /* policy.c */
 
@@ -159,8 +156,6 @@ void nk_s3_explain_policy(const nk_s3_request *request, nk_text *cause);
 
 /* NULL unless the verb is one request. */
 const nk_s3_action *nk_s3_action_for(nk_verb verb);
-/* Reads the reply to a HEAD, of an object or of one version. */
-nk_answer nk_s3_accept_head(nk_s3_request *request);
 
 /* names.c */
 

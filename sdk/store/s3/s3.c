@@ -2,19 +2,8 @@
 #include "store/s3/s3.h"
 
 #include "base/options.h"
-#include "store/private.h"
 #include "store/s3/credentials/sources.h"
 #include "store/s3/request.h"
-
-static nk_next refuse_verb(nk_job *job, void *state)
-{
-    const nk_s3_request *request = state;
-    nk_error *error = nk_lacks_verb(&request->store->base, request->call->verb);
-    if (nk_error_is(error, NK_REASON_OUT_OF_MEMORY))
-        return nk_fail(job, error);
-    request->call->reply = (nk_reply){NK_REFUSED, NK_NOT_SENT, .error = error};
-    return nk_done(job);
-}
 
 static nk_job *call_store(nk_store *base, nk_call *call)
 {
@@ -29,10 +18,7 @@ static nk_job *call_store(nk_store *base, nk_call *call)
         return nk_s3_send_checking_name(store, call);
     const nk_s3_action *action =
         call->verb == NK_LIST_RECORDS ? &nk_s3_list_records : nk_s3_action_for(call->verb);
-    if (action)
-        return nk_s3_send(store, call, action);
-    nk_s3_request request = {.store = store, .call = call};
-    return nk_job_copy(refuse_verb, &request, sizeof request, NULL);
+    return action ? nk_s3_send(store, call, action) : nk_http_refuse_verb(base, call);
 }
 
 static nk_millis signing_date(const nk_store *base, const nk_job *job)

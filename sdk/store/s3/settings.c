@@ -89,7 +89,7 @@ static nk_error *choose_ca_bundle(nk_settings *settings, const nk_s3_options *op
 
 nk_error *nk_settings_load(nk_settings *settings, const nk_s3_options *options)
 {
-    settings->environment = nk_copy_environment("AWS_");
+    settings->environment = nk_copy_environment((const char *const[]){"AWS_", "HOME=", NULL});
     nk_error *error = settings->environment ? NULL : nk_no_memory();
     if (!error)
         error = locate_file(settings, NK_CONFIG_FILE, "AWS_CONFIG_FILE", "~/.aws/config");

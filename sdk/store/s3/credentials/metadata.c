@@ -1,5 +1,4 @@
-/* The services that hand a machine its own credentials: a container's endpoint, and IMDSv2.
- * They are local, so no proxy is ever asked for them. */
+/* The services that hand a machine its own credentials: a container's endpoint, and IMDSv2. */
 #include "runtime/root.h"
 #include "store/s3/credentials/sources.h"
 
@@ -10,32 +9,8 @@
 #define ROLES_PATH "/latest/meta-data/iam/security-credentials/"
 
 enum {
-    STALL_LIMIT_MS = 5 * 1000,
-    /* Away from EC2 nothing answers, and the error should not be long in coming. */
-    PROBE_LIMIT_MS = 1000,
-    MAX_TIMEOUT_S = 3600,
+    MAX_TIMEOUT_S = 3600
 };
-
-static void begin_exchange(nk_fetch *fetch, const char *method)
-{
-    nk_exchange_clear(&fetch->exchange);
-    fetch->exchange =
-        (nk_exchange){.method = method,
-                      .route = {.ca_bundle = nk_fetch_settings(fetch)->ca_bundle, .proxy = ""},
-                      .stall_limit = STALL_LIMIT_MS};
-}
-
-static nk_error *add_token(nk_fetch *fetch, const char *header, const char *token)
-{
-    if (nk_has_control_character(token))
-        return nk_errorf(NK_REASON_NO_CREDENTIALS, "its token has a control character");
-    return nk_exchange_add_header(&fetch->exchange, header, token) ? NULL : nk_no_memory();
-}
-
-static nk_next send_unless(nk_job *job, nk_fetch *fetch, nk_error *error, nk_step *then)
-{
-    return error ? nk_fail(job, error) : nk_run(job, nk_exchange_job(&fetch->exchange), then);
-}
 
 static nk_next take_credentials(nk_job *job, void *state)
 {
@@ -113,11 +88,11 @@ static nk_next send_to_container(nk_job *job, void *state)
     const char *token = fetch->token.data;
     if (!token)
         token = nk_variable(settings, "AWS_CONTAINER_AUTHORIZATION_TOKEN");
-    begin_exchange(fetch, "GET");
+    nk_fetch_begin_local(fetch, "GET", nk_fetch_settings(fetch)->ca_bundle);
     nk_error *error = nk_container_url(settings, &fetch->exchange.url);
     if (!error && token)
-        error = add_token(fetch, "authorization", token);
-    return send_unless(job, fetch, error, take_credentials);
+        error = nk_fetch_add_token(fetch, "authorization", token);
+    return nk_fetch_send_unless(job, fetch, error, take_credentials);
 }
 
 nk_next nk_ask_container(nk_job *job, void *state)
@@ -147,11 +122,11 @@ nk_error *nk_instance_url(const nk_settings *settings, nk_text *url)
 
 static nk_error *address_instance(nk_fetch *fetch, const char *method, const char *path)
 {
-    begin_exchange(fetch, method);
+    nk_fetch_begin_local(fetch, method, nk_fetch_settings(fetch)->ca_bundle);
     nk_error *error = nk_instance_url(nk_fetch_settings(fetch), &fetch->exchange.url);
     nk_text_add_encoded(&fetch->exchange.url, path, "/+=,@");
     if (!error && fetch->token.data)
-        error = add_token(fetch, "x-aws-ec2-metadata-token", fetch->token.data);
+        error = nk_fetch_add_token(fetch, "x-aws-ec2-metadata-token", fetch->token.data);
     return error;
 }
 
@@ -169,7 +144,7 @@ static nk_next took_role(nk_job *job, void *state)
     if (!error)
         error = address_instance(fetch, "GET", path.data);
     nk_text_clear(&path);
-    return send_unless(job, fetch, error, take_credentials);
+    return nk_fetch_send_unless(job, fetch, error, take_credentials);
 }
 
 static nk_next took_token(nk_job *job, void *state)
@@ -183,7 +158,7 @@ static nk_next took_token(nk_job *job, void *state)
     nk_error *error = fetch->token.failed ? nk_no_memory() : nk_fetch_failure(fetch);
     if (!error)
         error = address_instance(fetch, "GET", ROLES_PATH);
-    return send_unless(job, fetch, error, took_role);
+    return nk_fetch_send_unless(job, fetch, error, took_role);
 }
 
 static nk_error *set_probe_limit(nk_fetch *fetch)
@@ -196,7 +171,7 @@ static nk_error *set_probe_limit(nk_fetch *fetch)
         return nk_errorf(NK_REASON_INVALID_OPTION, "%s is \"%s\": give whole seconds, from 1 to %d",
                          given.source, given.value, MAX_TIMEOUT_S);
     if (given.value || !fetch->renews)
-        fetch->exchange.stall_limit = given.value ? seconds * 1000 : PROBE_LIMIT_MS;
+        fetch->exchange.stall_limit = given.value ? seconds * 1000 : NK_PROBE_LIMIT_MS;
     return NULL;
 }
 
@@ -213,5 +188,5 @@ nk_next nk_ask_instance(nk_job *job, void *state)
     if (!error &&
         !nk_exchange_add_header(&fetch->exchange, "x-aws-ec2-metadata-token-ttl-seconds", "300"))
         error = nk_no_memory();
-    return send_unless(job, fetch, error, took_token);
+    return nk_fetch_send_unless(job, fetch, error, took_token);
 }

@@ -22,27 +22,20 @@ nk_error *nk_sts_endpoint(const nk_s3_config *config, nk_endpoint *endpoint)
     return !error && endpoint->host.failed ? nk_no_memory() : error;
 }
 
-static void add_field(nk_text *form, const char *name, const char *value)
-{
-    if (!value)
-        return;
-    nk_text_addf(form, "&%s=", name);
-    nk_text_add_encoded(form, value, "");
-}
-
 static void write_form(assumption *self)
 {
     nk_text *form = &self->form;
     nk_text_clear(form);
     nk_text_addf(form, "Action=AssumeRole%s&Version=2011-06-15",
                  self->token_file ? "WithWebIdentity" : "");
-    add_field(form, "RoleArn", self->role.arn);
-    add_field(form, "RoleSessionName", self->role.session_name ? self->role.session_name : "nk");
-    add_field(form, "DurationSeconds", self->role.duration);
+    nk_add_form_field(form, "RoleArn", self->role.arn);
+    nk_add_form_field(form, "RoleSessionName",
+                      self->role.session_name ? self->role.session_name : "nk");
+    nk_add_form_field(form, "DurationSeconds", self->role.duration);
     if (self->token_file)
-        add_field(form, "WebIdentityToken", self->fetch->token.data);
+        nk_add_form_field(form, "WebIdentityToken", self->fetch->token.data);
     else
-        add_field(form, "ExternalId", self->role.external_id);
+        nk_add_form_field(form, "ExternalId", self->role.external_id);
 }
 
 static bool write_request(assumption *self, const nk_endpoint *endpoint, time_t now)
