@@ -20,19 +20,9 @@ minio_start() {
     export "$3=$port"
 }
 
-# new_certificate KEY CERTIFICATE SUBJECT [OPENSSL_OPTION...]
-new_certificate() {
-    local output
-    output=$(openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc -days 7 \
-        -keyout "$1" -out "$2" -subj "$3" "${@:4}" 2>&1) || die "$output"
-}
-
 # As minio_start, with a certificate for 127.0.0.1 from a new authority, FOLDER/authority.pem.
 minio_start_with_tls() {
     mkdir -p "$2/certs"
-    new_certificate "$2/authority.key" "$2/authority.pem" "/CN=nk test authority"
-    new_certificate "$2/certs/private.key" "$2/certs/public.crt" "/CN=nk test store" \
-        -CA "$2/authority.pem" -CAkey "$2/authority.key" \
-        -addext basicConstraints=CA:FALSE -addext subjectAltName=IP:127.0.0.1
+    new_server_certificate "$2" "$2/certs/private.key" "$2/certs/public.crt"
     minio_start "$@" https
 }

@@ -67,6 +67,20 @@ answers() {
     curl --disable --noproxy '*' --fail --max-time 10 "$@"
 }
 
+# new_certificate KEY CERTIFICATE SUBJECT [OPENSSL_OPTION...]
+new_certificate() {
+    local output
+    output=$(openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc -days 7 \
+        -keyout "$1" -out "$2" -subj "$3" "${@:4}" 2>&1) || die "$output"
+}
+
+# new_server_certificate FOLDER KEY CERTIFICATE: for 127.0.0.1, from a new FOLDER/authority.pem.
+new_server_certificate() {
+    new_certificate "$1/authority.key" "$1/authority.pem" "/CN=nk test authority"
+    new_certificate "$2" "$3" "/CN=nk test store" -CA "$1/authority.pem" -CAkey "$1/authority.key" \
+        -addext basicConstraints=CA:FALSE -addext subjectAltName=IP:127.0.0.1
+}
+
 # The data is thrown away, so there is no orderly shutdown to wait for.
 servers_stop() {
     local pid

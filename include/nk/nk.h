@@ -239,11 +239,14 @@ typedef struct nk_client_options {
     nk_duration request_timeout;
     /* The most bytes of content a second, over all operations. Default: no limit. */
     uint64_t rate_limit;
+    /* For a store on Azure, in place of all the AZURE_STORAGE_ variables. */
+    const char *azure_connection_string;
 } nk_client_options;
 #define NK_CLIENT_OPTIONS_INIT .size = sizeof(nk_client_options)
 
-/* Opens "s3://bucket[/prefix]" or an existing directory. It may read local files, such as the AWS
- * profile, but makes no request. `options` may be NULL. The caller closes `*client`. */
+/* Opens "s3://bucket[/prefix]", "az://container[/prefix]" or an existing directory. It may read
+ * local files, such as the AWS profile, but makes no request. `options` may be NULL. The caller
+ * closes `*client`. */
 NK_API NK_MUST_USE nk_error *nk_client_open(nk_client **client, const char *store,
                                             const nk_client_options *options);
 

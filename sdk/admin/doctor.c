@@ -180,6 +180,8 @@ static nk_next list_parts(nk_job *job, void *state)
 static nk_next abort_probe(nk_job *job, void *state)
 {
     doctor *self = state;
+    if (self->ledger->store->can.cannot_abort)
+        return nk_close(job, self->probe, try_guards);
     prepare(job, self, "abort", "an upload can be aborted", try_guards, NULL);
     return nk_close(job, self->probe, succeeded);
 }

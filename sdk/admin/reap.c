@@ -150,7 +150,8 @@ static nk_error *foreseen_error(const reaping *self, nk_millis settles_at)
 {
     const nk_record *record = &self->visit->view.record;
     nk_reason reason = NK_REASON_CONFLICT;
-    if (!self->commit.findings.listed || record->retiring_since)
+    if (!self->commit.findings.listed || record->retiring_since ||
+        !nk_shows_obstacle(record, &self->commit.findings))
         reason = NK_REASON_INDETERMINATE;
     else if (!self->commit.findings.name_is_taken && self->commit.findings.parts_differ)
         reason = NK_REASON_NEEDS_SOURCE;
@@ -167,15 +168,19 @@ static nk_next foresee(nk_job *job, void *state)
     const nk_findings *found = &self->commit.findings;
     if (!view->published.etag && !nk_commit_is_open(&self->commit))
         return follow_record(job, self);
-    if (view->published.etag || !(record->retiring_since || nk_shows_obstacle(record, found)))
+    bool is_blocked = record->retiring_since || nk_shows_obstacle(record, found);
+    if (view->published.etag || !(is_blocked || nk_may_publish_twice(view)))
         return succeed(job, self, NK_DEED_FINISHED);
-    nk_deed deed = record->retiring_since ? NK_DEED_RETIRED : NK_DEED_WITHDREW;
-    nk_millis due = record->retiring_since ? nk_retiring_ends_at(record)
+    nk_deed deed = record->retiring_since ? NK_DEED_RETIRED
+                   : is_blocked           ? NK_DEED_WITHDREW
+                                          : NK_DEED_FINISHED;
+    nk_millis due = record->retiring_since ? nk_retiring_ends_at(&self->commit)
                     : found->listed        ? nk_tickets_expire_at(record)
                                            : 0;
     bool spoils = view->ledger->store->can.spoils && record->tickets &&
                   (found->listed || record->retiring_since);
-    if (nk_tickets_out(record) == 0 || spoils || (due && found->store_time >= due))
+    bool has_no_sender = nk_tickets_out(record) == 0 && !record->set.is_open;
+    if (has_no_sender || spoils || (due && found->store_time >= due))
         return succeed(job, self, deed);
     return nk_fail(job, foreseen_error(self, due));
 }
@@ -212,7 +217,7 @@ static nk_next deposed(nk_job *job, void *state)
 static nk_next parts_listed(nk_job *job, void *state)
 {
     reaping *self = state;
-    if (nk_answer_to(&self->request) == NK_OK)
+    if (nk_answer_to(&self->request) == NK_OK && !self->request.store->can.cannot_abort)
         self->visit->deed = NK_DEED_ABORTED;
     return self->reaper->options.dry_run ? settled(job, self) : abort_upload(job, self);
 }

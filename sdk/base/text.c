@@ -2,8 +2,10 @@
 
 #include "base/memory.h"
 
+#include <ctype.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static void free_data(nk_text *text)
@@ -97,6 +99,19 @@ void nk_text_add_encoded(nk_text *text, const char *string, const char *keep)
         string += plain;
         if (*string)
             nk_text_addf(text, "%%%02X", (unsigned char)*string++);
+    }
+}
+
+void nk_text_add_decoded(nk_text *text, const char *string)
+{
+    for (; *string; string++) {
+        char code[3] = "";
+        if (*string == '%' && isxdigit((unsigned char)string[1]) &&
+            isxdigit((unsigned char)string[2]))
+            memcpy(code, string + 1, 2);
+        char byte = (char)strtoul(code, NULL, 16);
+        nk_text_add_bytes(text, byte ? &byte : string, 1);
+        string += byte ? 2 : 0;
     }
 }
 

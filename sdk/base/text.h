@@ -29,6 +29,8 @@ void nk_text_addf(nk_text *text, const char *format, ...) NK_PRINTF(2, 3);
 void nk_text_addv(nk_text *text, const char *format, va_list arguments) NK_PRINTF(2, 0);
 /* Percent-encodes all but RFC 3986's unreserved characters and those in `keep`. */
 void nk_text_add_encoded(nk_text *text, const char *string, const char *keep);
+/* The other way. A percent sign that begins no code, or that of a zero byte, stays as it is. */
+void nk_text_add_decoded(nk_text *text, const char *string);
 void nk_text_add_xml(nk_text *text, const char *string);
 
 /* A new string, for nk_free. NULL if memory ran out. */

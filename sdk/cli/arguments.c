@@ -42,7 +42,7 @@ enum {
 
 static const option options[] = {
     {"store", "STORE", TEXT, AT(store), ANY_VERB, ANY_VERB,
-     "s3://bucket[/prefix] or an existing directory (default: $NK_STORE)"},
+     "s3://bucket[/prefix], az://container[/prefix] or a directory (default: $NK_STORE)"},
     {"key", "KEY", TEXT, AT(key), ON_A_KEY, ON_A_KEY,
      "the idempotency key, which publishes at most once"},
     {"name", "NAME", TEXT, AT(name), SENDING, 0,
@@ -65,7 +65,7 @@ static const option options[] = {
      "replace the object only if it has this ETag"},
     {"part-size", "SIZE", SIZE, AT(part_size), SENDING, 0, "bytes in a part (default: 8MiB)"},
     {"concurrency", "N", COUNT, AT(concurrency), SENDING | VERB_GET, 0,
-     "parts in flight (default: 8; 32 for a set; 64 small files on S3)"},
+     "parts in flight (default: 8; 32 for a set; 64 small files to a server)"},
     {"lease", "TIME", DURATION, AT(lease), SENDING, 0,
      "how long others wait if this upload falls silent (default: 30s)"},
     {"checksum", "sha256|crc32c", CHECKSUM, AT(checksum), SENDING, 0,
@@ -85,7 +85,8 @@ static const option options[] = {
      "its Content-Disposition"},
     {"metadata", "NAME=VALUE", PAIR, AT(metadata), SENDING, 0, "user metadata; may be repeated"},
     {"tag", "NAME=VALUE", PAIR, AT(tags), SENDING, 0, "a tag; may be repeated"},
-    {"storage-class", "CLASS", TEXT, AT(object.storage_class), SENDING, 0, "such as STANDARD_IA"},
+    {"storage-class", "CLASS", TEXT, AT(object.storage_class), SENDING, 0,
+     "such as STANDARD_IA, or Cool on Azure"},
     {"acl", "ACL", TEXT, AT(object.acl), WRITING, 0, "a canned ACL, such as private"},
     {"sse", "s3|kms|dsse", TEXT, AT(encryption), WRITING, 0,
      "have the store encrypt the object, and the records if a policy demands it"},
@@ -428,6 +429,11 @@ void print_verb_help(const verb *action)
             printf("  --%s %-*s %s\n", known->name, 24 - (int)strlen(known->name),
                    known->placeholder, known->help);
     printf("\nExample:\n  %s\n", action->example);
+}
+
+bool is_on_a_server(const arguments *given)
+{
+    return strstr(given->store, "://");
 }
 
 /* Options for S3 */

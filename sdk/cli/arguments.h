@@ -112,3 +112,5 @@ bool reads_fifo(const arguments *given);
 bool check_source(const arguments *given);
 /* Opens a FIFO, for the rest of the run and without waiting for its writer. */
 nk_source source_of(const arguments *given);
+/* Otherwise the store is a directory. */
+bool is_on_a_server(const arguments *given);

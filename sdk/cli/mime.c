@@ -64,8 +64,7 @@ static json_t *read_types(void)
 const char *guess_type(const arguments *given, const char *name)
 {
     static json_t *types;
-    bool store_keeps_types = strncasecmp(given->store, "s3:", strlen("s3:")) == 0;
-    if (!name || !store_keeps_types || given->object.content_type)
+    if (!name || !is_on_a_server(given) || given->object.content_type)
         return NULL;
     char lower[PATH_MAX];
     snprintf(lower, sizeof lower, "%s", basename(name));

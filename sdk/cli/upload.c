@@ -9,10 +9,10 @@
 enum {
     DEFAULT_CONCURRENCY = 8,
     DEFAULT_SET_CONCURRENCY = 32,
-    DEFAULT_FILES_ON_S3 = 64, /* A small file spends its time waiting for replies. */
+    DEFAULT_FILES_ON_A_SERVER = 64, /* A small file spends its time waiting for replies. */
     MAX_CONCURRENCY = 256,
     FIXED_DESCRIPTORS = 12,
-    /* On a directory store. On S3 they serve the file, and two requests with their lookups. */
+    /* On a directory store. Otherwise they serve the file, and two requests with their lookups. */
     DESCRIPTORS_PER_FILE = 7,
 };
 
@@ -167,8 +167,7 @@ static unsigned fit_to_descriptors(unsigned concurrency)
 static void choose_concurrency(arguments *given)
 {
     unsigned parts = given->set ? DEFAULT_SET_CONCURRENCY : DEFAULT_CONCURRENCY;
-    bool is_s3 = strncasecmp(given->store, "s3:", strlen("s3:")) == 0;
-    unsigned files = is_s3 ? DEFAULT_FILES_ON_S3 : DEFAULT_CONCURRENCY;
+    unsigned files = is_on_a_server(given) ? DEFAULT_FILES_ON_A_SERVER : DEFAULT_CONCURRENCY;
     if (given->concurrency)
         parts = files = given->concurrency;
     given->concurrency = fit_to_descriptors(parts);

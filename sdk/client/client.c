@@ -74,8 +74,7 @@ static nk_error *set_up(nk_client *client, const char *store, const nk_client_op
                            options->stream_memory ? options->stream_memory : DEFAULT_STREAM_MEMORY,
                            options->spill_directory);
     if (!error)
-        error =
-            nk_ledger_open(ledger, store, options->ledger, options->s3, &client->context.traffic);
+        error = nk_ledger_open(ledger, store, options, &client->context.traffic);
     if (!error)
         error = nk_system_open(&host->loop,
                                (nk_hooks){on_error, options->on_debug ? on_debug : NULL, client});

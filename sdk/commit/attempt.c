@@ -2,7 +2,8 @@
  *
  *   create, beside which: check the ledger, (abort the key's old upload), (look at the name)
  *     -> claim -> send the parts, with a heartbeat beside them -> check the source and the name
- *     -> DECIDE, which is the commit boundary -> Complete and record the receipt (finish.c)
+ *     -> (list the upload) -> DECIDE, which is the commit boundary -> Complete and record the
+ * receipt (finish.c)
  *
  * The steps in brackets are often not needed. One small part takes the *short path*, which has no
  * claim and no heartbeat: its decide is the first swap. With a dead owner's checkpoint, adopting
@@ -154,8 +155,8 @@ static nk_step prepare, check_ledger, check_guard, abort_old_upload, look_early,
     create_last, create, created, use_staging;
 static nk_step list_predecessor, hash_predecessor, adopt;
 static nk_step claim, stage, send_parts, look_beside, check_anchor, stage_members, check_source,
-    hold, hold_cancelled, look_last, check_last, set_unsound, check_set_names, stop_heartbeat, keep,
-    kept, decide, finish, decide_failed;
+    hold, hold_cancelled, look_last, check_last, set_unsound, check_set_names, list_last,
+    check_listed, stop_heartbeat, keep, kept, decide, finish, decide_failed;
 static nk_step not_begun, stopped;
 
 /* Getting a new upload */
@@ -443,6 +444,12 @@ static nk_next check_source(nk_job *job, void *state)
                   hold);
 }
 
+static nk_next list_upload(nk_job *job, attempt *self, nk_step *then)
+{
+    nk_call call = {NK_LIST_PARTS, self->staging->name, .upload_id = self->staging->upload_id};
+    return nk_send(job, &self->request, self->transfer.store, call, then);
+}
+
 /* A staged upload waits here for nk_op_commit, and then checks its source and its upload again. */
 static nk_next hold(nk_job *job, void *state)
 {
@@ -456,9 +463,8 @@ static nk_next hold(nk_job *job, void *state)
         return nk_fail(job, error);
     if (!self->is_staged)
         return look_last(job, self);
-    nk_call list = {NK_LIST_PARTS, self->staging->name, .upload_id = self->staging->upload_id};
     if (!self->state->holding)
-        return nk_send(job, &self->request, self->transfer.store, list, look_last);
+        return list_upload(job, self, look_last);
     nk_hold(self->state, job, staged_size(self), digest);
     nk_catch(job, hold_cancelled);
     return nk_sleep(job, NK_FOREVER, check_source);
@@ -509,8 +515,9 @@ static nk_next check_last(nk_job *job, void *state)
     if (error)
         return nk_fail(job, error);
     if (!self->set)
-        return stop_heartbeat(job, self);
-    if (!self->is_staged && nk_loop_now(nk_job_loop(job)) - self->claimed_at < BRIEF_STAGING_MS)
+        return list_last(job, self);
+    if (!self->is_staged && !self->transfer.store->can.drops_on_write &&
+        nk_loop_now(nk_job_loop(job)) - self->claimed_at < BRIEF_STAGING_MS)
         return check_set_names(job, self);
     const nk_set_staging *members = &self->members;
     nk_catch(job, set_unsound);
@@ -533,7 +540,28 @@ static nk_next set_unsound(nk_job *job, void *state)
 static nk_next check_set_names(nk_job *job, void *state)
 {
     attempt *self = state;
-    return nk_run(job, nk_check_names_free(self->set, self->transfer.store), stop_heartbeat);
+    return nk_run(job, nk_check_names_free(self->set, self->transfer.store), list_last);
+}
+
+/* Such a store may have ended the upload between two parts. From this listing on, the upload is
+ * listed for exactly as long as it can be completed. */
+static nk_next list_last(nk_job *job, void *state)
+{
+    attempt *self = state;
+    if (!self->transfer.store->can.drops_on_write)
+        return stop_heartbeat(job, self);
+    return list_upload(job, self, check_listed);
+}
+
+static nk_next check_listed(nk_job *job, void *state)
+{
+    attempt *self = state;
+    if (nk_answer_to(&self->request) == NK_OK)
+        return stop_heartbeat(job, self);
+    return nk_fail(job, nk_errorf(NK_REASON_UPLOAD_LOST,
+                                  "the store has dropped the upload, as it does when someone else "
+                                  "writes \"%s\"",
+                                  self->options->name));
 }
 
 static nk_next stop_heartbeat(nk_job *job, void *state)

@@ -22,8 +22,9 @@ nk_next nk_list_decided_parts(nk_job *job, nk_store_request *listing, const nk_k
 {
     const nk_record *record = &view->record;
     nk_store *store = view->ledger->store;
+    bool may_lose_one = store->can.resumes && !store->can.drops_on_write;
     nk_call call = {NK_LIST_PARTS, record->name, record->upload_id,
-                    .list_parts.count = store->can.resumes ? nk_record_part_count(record) : 0};
+                    .list_parts.count = may_lose_one ? nk_record_part_count(record) : 0};
     return nk_send(job, listing, store, call, then);
 }
 
@@ -55,6 +56,19 @@ nk_error *nk_why_not_completed(nk_store_request *completion, const char *name)
     return nk_errorf(NK_REASON_COMMIT_REFUSED,
                      "%s keeps refusing to complete \"%s\", though nothing stands in the way",
                      completion->store->label, name);
+}
+
+bool nk_may_publish_twice(const nk_key_view *view)
+{
+    return view->ledger->store->can.repeats_empty && view->record.content.size == 0;
+}
+
+nk_error *nk_why_not_sent_again(const char *name)
+{
+    return nk_errorf(NK_REASON_INDETERMINATE,
+                     "a request to publish \"%s\" may still be under way, and since that is empty, "
+                     "the store would apply a second one too",
+                     name);
 }
 
 void nk_findings_clear(nk_findings *findings)

@@ -23,12 +23,16 @@ nk_job *nk_gather_evidence(nk_key_view *view, nk_findings *findings);
 
 /* Takes the ETag and version of `object`, which the view's commit has published. */
 void nk_accept_evidence(nk_key_view *view, nk_object *object);
-/* Waits for a listing that has all the ETags that the store can give. */
+/* Waits for a listing that has the ETags of all parts, if the store can lose or replace one. */
 NK_MUST_USE nk_next nk_list_decided_parts(nk_job *job, nk_store_request *listing,
                                           const nk_key_view *view, nk_step *then);
 /* Whether the reply to NK_LIST_PARTS shows the record's upload, and not one that was revived. */
 bool nk_shows_upload(const nk_store_request *listing, const nk_record *record);
 /* Whether any ETag that it was asked for is not the record's. */
 bool nk_parts_differ(const nk_store_request *listing, const nk_record *record);
+/* Whether a second Complete of the view's upload could publish again. One is then sent only under
+ * the sole ticket, and only after all earlier ones were refused or have expired. */
+bool nk_may_publish_twice(const nk_key_view *view);
+nk_error *nk_why_not_sent_again(const char *name);
 /* The error for a Complete that is given up, though no finding explains its answer. */
 nk_error *nk_why_not_completed(nk_store_request *completion, const char *name);

@@ -16,7 +16,6 @@
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "base/timestamp.h"
 #include "commit/set_finish.h"
 #include "commit/staging.h"
 #include "commit/withdraw.h"
@@ -30,6 +29,7 @@ typedef enum obstacle {
     UPLOAD_GONE,
     UPLOAD_DEAD,
     PARTS_LOST,
+    UNANSWERED, /* A Complete is, and another could publish twice. */
     COMPLETE_REFUSED,
 } obstacle;
 
@@ -65,9 +65,9 @@ typedef struct finishing {
     nk_step *after_return;
 } finishing;
 
-static nk_step begin, gather_evidence, judge, take_ticket, ticket_taken, complete, completed,
-    record_commit, record_failed, record_again, tidy, repair, repair_failed, return_ticket,
-    try_create, withdraw, withdraw_failed, after_withdraw, report;
+static nk_step begin, gather_evidence, judge, take_ticket, ticket_taken, tickets_awaited, complete,
+    completed, record_commit, record_failed, record_again, tidy, repair, repair_failed,
+    return_ticket, try_create, withdraw, withdraw_failed, after_withdraw, report;
 static nk_step open_set, publish_set, set_ended, set_failed;
 
 /* For a commit that is no longer open. */
@@ -92,6 +92,9 @@ static nk_next begin(nk_job *job, void *state)
     nk_key_view *view = self->commit.view;
     if (!nk_set_string(&self->commit.operation_id, view->record.operation_id))
         return nk_fail(job, nk_no_memory());
+    self->commit.own_ticket = self->ticket.id;
+    self->commit.patient_until =
+        self->finisher.never_waits ? 0 : view->written_by + view->record.lease;
     if (view->record.set.is_open)
         return publish_set(job, self);
     self->source = self->finisher.source;
@@ -100,8 +103,6 @@ static nk_next begin(nk_job *job, void *state)
         self->gate = (nk_comparison){&self->gate_content, .concurrency = 1, .is_gate = true};
         self->source = &self->gate;
     }
-    self->commit.patient_until =
-        self->finisher.never_waits ? 0 : view->written_by + view->record.lease;
     if (!self->finisher.is_owner || !nk_ticket_is_out(&view->record, view->caller))
         return nk_run(job, nk_look_for_object(view, &self->commit.findings), gather_evidence);
     memcpy(self->ticket.id, view->caller, NK_ID_SIZE);
@@ -126,6 +127,8 @@ static nk_next complete(nk_job *job, void *state)
     const nk_record *record = &view->record;
     if (!nk_commit_is_open(&self->commit))
         return leave(job, self);
+    if (self->ticket.in_doubt && nk_may_publish_twice(view))
+        self->ticket.held = false;
     if (!self->ticket.held)
         return take_ticket(job, self);
     if (!nk_record_parts(record, &self->parts))
@@ -151,8 +154,10 @@ static nk_next completed(nk_job *job, void *state)
         return gather_evidence(job, self);
     if (!nk_set_string(&self->etag_before, self->commit.findings.etag))
         return nk_fail(job, nk_no_memory());
-    if (!self->finisher.has_just_staged || self->completion.attempts > 1 ||
-        !nk_same(self->ticket.id, view->caller) || nk_is_at_gate(&view->record))
+    bool is_owners_first = self->finisher.has_just_staged && self->completion.attempts == 1 &&
+                           nk_same(self->ticket.id, view->caller);
+    if (!view->ledger->store->can.succeeds_once &&
+        (!is_owners_first || nk_is_at_gate(&view->record)))
         return nk_run(job, nk_look_for_object(view, &self->commit.findings), gather_evidence);
     nk_accept_evidence(view, &nk_reply_to(&self->completion)->object);
     return leave(job, self);
@@ -247,13 +252,28 @@ static nk_next take_ticket(nk_job *job, void *state)
     finishing *self = state;
     nk_key_view *view = self->commit.view;
     const nk_record *record = &view->record;
+    bool is_sole = nk_may_publish_twice(view);
+    if (is_sole && !nk_tickets_are_void(&self->commit))
+        return nk_run(job, nk_await_tickets(&self->commit), tickets_awaited);
+    self->commit.tickets_expired = false;
     self->ticket =
         (ticket){.date = record->tickets ? nk_signing_date(view->ledger->store, job) : 0};
     nk_loop_random_id(nk_job_loop(job), self->ticket.id);
     if (!record->tickets && record->helped)
         return ticket_taken(job, self);
-    nk_swap swap = {.change = nk_change_take_ticket(record, self->ticket.id, self->ticket.date)};
-    return nk_run(job, nk_key_swap(view, swap), ticket_taken);
+    json_t *change = is_sole ? nk_change_sole_ticket(self->ticket.id, self->ticket.date)
+                             : nk_change_take_ticket(record, self->ticket.id, self->ticket.date);
+    return nk_run(job, nk_key_swap(view, (nk_swap){.change = change}), ticket_taken);
+}
+
+/* Only a listing from after their expiry shows that none of them has published. */
+static nk_next tickets_awaited(nk_job *job, void *state)
+{
+    finishing *self = state;
+    if (nk_tickets_are_void(&self->commit))
+        return gather_evidence(job, self);
+    self->obstacle = UNANSWERED;
+    return after_withdraw(job, self);
 }
 
 static nk_next ticket_taken(nk_job *job, void *state)
@@ -317,10 +337,12 @@ bool nk_shows_obstacle(const nk_record *record, const nk_findings *findings)
 }
 
 /* With the upload gone, a refusal may be the answer to a proxy's repeat of a Complete that has
- * published. It counts only if it explains itself. */
-static bool refusal_stands(const nk_reply *reply)
+ * published. It counts only if it explains itself, or if any rival's write would explain it. */
+static bool refusal_stands(const nk_store_request *completion)
 {
+    const nk_reply *reply = &completion->call.reply;
     return reply->fate == NK_NOT_SENT || reply->answer == NK_DEAD ||
+           completion->store->can.drops_on_write ||
            (reply->may_have_dropped && reply->answer != NK_MISSING);
 }
 
@@ -383,7 +405,7 @@ static nk_next judge(nk_job *job, void *state)
         return record_commit(job, self);
     }
     if (!findings->listed || self->commit.view->record.retiring_since) {
-        self->ticket.in_doubt |= has_answer && !refusal_stands(nk_reply_to(&self->completion));
+        self->ticket.in_doubt |= has_answer && !refusal_stands(&self->completion);
         return stop_at(job, self, UPLOAD_GONE);
     }
     if (findings->name_is_taken)
@@ -459,7 +481,6 @@ static nk_next try_create(nk_job *job, void *state)
 static nk_next withdraw(nk_job *job, void *state)
 {
     finishing *self = state;
-    self->commit.own_ticket = self->ticket.id;
     nk_catch(job, withdraw_failed);
     return nk_run(job, nk_withdraw(&self->commit), after_withdraw);
 }
@@ -492,8 +513,11 @@ static nk_error *why_open(finishing *self)
     if (view->record.retiring_since)
         return nk_errorf(
             NK_REASON_INDETERMINATE,
-            "the key is being retired, and a request to publish \"%s\" may still be under way",
-            name);
+            "the key is being retired, and a request to publish \"%s\" may still be under way%s",
+            nk_record_name(&view->record),
+            self->commit.settles_at ? ""
+                                    : ": the store has no way to stop one for empty content whose "
+                                      "signature does not expire");
     if (self->failure)
         return nk_error_move(&self->failure);
     switch (self->obstacle) {
@@ -507,6 +531,8 @@ static nk_error *why_open(finishing *self)
                          "someone else wrote or deleted \"%s\" during the upload, so the store "
                          "will not complete it",
                          name);
+    case UNANSWERED:
+        return nk_why_not_sent_again(name);
     case PARTS_LOST:
         return nk_errorf(NK_REASON_NEEDS_SOURCE,
                          "a staged part of \"%s\" is lost, or not the one that was decided", name);
@@ -519,16 +545,6 @@ static nk_error *why_open(finishing *self)
     }
 }
 
-nk_error *nk_with_settling_time(nk_error *error, nk_millis settles_at)
-{
-    if (!settles_at)
-        return error;
-    char time[NK_TIME_SIZE];
-    nk_format_time(settles_at, time);
-    nk_error_set_settles_at(error, time);
-    return nk_error_prefix(error, "a reconcile can settle it from %s", time);
-}
-
 /* For an owner whose commit is withdrawn. After upload_lost, its upload begins again. */
 static nk_error *why_withdrawn(finishing *self)
 {
@@ -539,10 +555,11 @@ static nk_error *why_withdrawn(finishing *self)
         return nk_errorf(record->condition.if_match ? NK_REASON_PRECONDITION_FAILED
                                                     : NK_REASON_DESTINATION_EXISTS,
                          "someone else wrote \"%s\" during the commit", record->name);
-    return nk_errorf(NK_REASON_UPLOAD_LOST, "the store will not complete the upload of \"%s\": %s",
-                     record->name,
-                     self->obstacle == UPLOAD_DEAD ? "the name was written or deleted meanwhile"
-                                                   : "it has lost parts of it");
+    bool was_written =
+        self->obstacle == UPLOAD_DEAD || self->commit.view->ledger->store->can.drops_on_write;
+    return nk_errorf(
+        NK_REASON_UPLOAD_LOST, "the store will not complete the upload of \"%s\": %s", record->name,
+        was_written ? "the name was written or deleted meanwhile" : "it has lost parts of it");
 }
 
 static bool owner_has_withdrawn(const finishing *self)

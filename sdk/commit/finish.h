@@ -21,5 +21,3 @@ nk_job *nk_finish(nk_key_view *view, nk_finisher finisher);
 
 /* Whether a finisher that has no source would stop at these findings, and send no Complete. */
 bool nk_shows_obstacle(const nk_record *record, const nk_findings *findings);
-/* Has the error say from when its key can be settled, unless that is 0. */
-nk_error *nk_with_settling_time(nk_error *error, nk_millis settles_at);

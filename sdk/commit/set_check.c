@@ -102,6 +102,7 @@ typedef struct checking {
     bool looks_at_names;
     json_t *left, *manifest;
     nk_chunk chunk;
+    bool *found_open; /* If set, it only looks for an open upload in one chunk. */
 } checking;
 
 typedef struct checked_upload {
@@ -126,7 +127,12 @@ static nk_next look_at_name(nk_job *job, void *state)
 {
     checked_upload *self = state;
     const nk_record *record = &self->view.record;
-    if (nk_answer_to(&self->request) != NK_OK || nk_parts_differ(&self->request, record))
+    bool is_listed = nk_answer_to(&self->request) == NK_OK;
+    if (self->all->found_open) {
+        *self->all->found_open |= is_listed && !nk_may_publish_twice(&self->view);
+        return nk_done(job);
+    }
+    if (!is_listed || nk_parts_differ(&self->request, record))
         return nk_fail(job, nk_errorf(NK_REASON_UPLOAD_LOST, "the store has lost parts of \"%s\"",
                                       record->name));
     if (!self->all->looks_at_names)
@@ -179,7 +185,7 @@ static nk_next check_chunk(nk_job *job, void *state)
 {
     checking *self = state;
     self->uploads = self->chunk.uploads;
-    self->left = self->chunk.previous;
+    self->left = self->found_open ? NULL : self->chunk.previous;
     return check_each(job, self);
 }
 
@@ -205,4 +211,11 @@ nk_job *nk_check_staged_set(nk_journal journal, json_t *left, json_t *manifest, 
 {
     checking self = {journal, .looks_at_names = looks_at_names, .left = left, .manifest = manifest};
     return nk_job_copy(check_manifest, &self, sizeof self, drop_checking);
+}
+
+nk_job *nk_find_open_upload(nk_journal journal, json_t *link, bool *found)
+{
+    *found = false;
+    checking self = {journal, .left = link, .found_open = found};
+    return nk_job_copy(follow_link, &self, sizeof self, drop_checking);
 }

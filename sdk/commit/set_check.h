@@ -13,3 +13,5 @@ nk_job *nk_check_uploads(const nk_journal *journal, json_t *uploads);
  * their names are free. The arguments outlive the job. */
 nk_job *nk_check_staged_set(nk_journal journal, json_t *left, json_t *manifest,
                             bool looks_at_names);
+/* Sets `*found` if a member of the linked chunk can be completed by a call that holds no ticket. */
+nk_job *nk_find_open_upload(nk_journal journal, json_t *link, bool *found);

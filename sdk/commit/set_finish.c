@@ -7,6 +7,8 @@
  * published only on evidence. Once the record says so, nobody looks at it again, since a consumer
  * may have deleted it by then.
  *
+ * Where an empty member could publish twice, those of a chunk come last, under the sole ticket.
+ *
  * A retire waits out the Completes of those who had not seen it begin. So each is signed as of when
  * the record was last seen, however long its sender has been paused since. */
 #include "commit/set_finish.h"
@@ -28,6 +30,7 @@ enum {
 typedef enum fate {
     PUBLISHED,
     NOT_TRIED,
+    LACKS_TICKET,
     DEAD, /* The upload is there, and can never be completed. */
     PARTS_LOST,
     NAME_TAKEN,
@@ -39,6 +42,7 @@ typedef struct publishing {
     nk_publisher publisher;
     nk_set_staging staging; /* Has the journal, and stages replacements. */
     unsigned repeats;
+    char ticket[NK_ID_SIZE];
 
     /* The turn of one chunk, or of the manifest. */
     const char *field; /* Of the record's set. */
@@ -49,6 +53,8 @@ typedef struct publishing {
     nk_error *failure;
     bool is_stuck;
     bool has_expired; /* Its date is too old for the store. */
+    nk_millis ticket_date;
+    bool holds_ticket, ticket_in_doubt;
 } publishing;
 
 static bool is_manifests_turn(const publishing *self)
@@ -100,7 +106,8 @@ static nk_next begin_member(nk_job *job, void *state)
                                          json_array_get(all->uploads, self->index));
     if (error)
         return nk_fail(job, error);
-    return all->publisher.is_owner ? complete(job, self) : gather_evidence(job, self);
+    bool looks_first = !all->publisher.is_owner || nk_may_publish_twice(&self->view);
+    return looks_first ? gather_evidence(job, self) : complete(job, self);
 }
 
 static nk_next complete(nk_job *job, void *state)
@@ -109,10 +116,14 @@ static nk_next complete(nk_job *job, void *state)
     const nk_record *record = &self->view.record;
     if (self->all->publisher.only_looks)
         return end_as(job, self, NOT_TRIED);
+    bool needs_ticket = nk_may_publish_twice(&self->view);
+    if (needs_ticket && (!self->all->holds_ticket || self->completion.in_doubt))
+        return end_as(job, self, LACKS_TICKET);
     if (!self->parts.list && !nk_record_parts(record, &self->parts))
         return nk_fail(job, nk_no_memory());
+    nk_millis date = needs_ticket ? self->all->ticket_date : self->all->commit->view->seen_as_of;
     nk_call call = {
-        NK_COMPLETE, record->name, record->upload_id, self->all->commit->view->seen_as_of,
+        NK_COMPLETE, record->name, record->upload_id, date,
         .complete = {self->parts.list, self->parts.count, .checksum = record->checksum}};
     return nk_send_once(job, &self->completion, self->view.ledger->store, call,
                         self->completion.attempts + 1, completed);
@@ -125,7 +136,8 @@ static nk_next completed(nk_job *job, void *state)
     self->answer_unjudged = true;
     if (nk_answer_to(&self->completion) != NK_OK)
         return gather_evidence(job, self);
-    if (!self->all->publisher.has_just_staged || self->completion.attempts > 1)
+    if (!self->completion.store->can.succeeds_once &&
+        (!self->all->publisher.has_just_staged || self->completion.attempts > 1))
         return nk_run(job, nk_look_for_object(&self->view, &self->findings), gather_evidence);
     nk_accept_evidence(&self->view, &nk_reply_to(&self->completion)->object);
     return end_as(job, self, PUBLISHED);
@@ -204,6 +216,8 @@ static nk_next judge(nk_job *job, void *state)
     member *self = state;
     bool has_answer = self->answer_unjudged;
     self->answer_unjudged = false;
+    nk_millis *store_time = &self->all->commit->findings.store_time;
+    *store_time = NK_MAX(*store_time, self->findings.store_time);
     if (self->view.published.etag)
         return end_as(job, self, PUBLISHED);
     if (!self->findings.listed)
@@ -265,6 +279,8 @@ static nk_next member_failed(nk_job *job, void *state)
 static nk_next try_member(nk_job *job, void *state)
 {
     member *self = state;
+    if (self->all->holds_ticket && self->all->fates[self->index] != LACKS_TICKET)
+        return nk_done(job);
     self->all->fates[self->index] = NOT_TRIED;
     if (self->all->failure)
         return nk_done(job);
@@ -275,6 +291,8 @@ static nk_next try_member(nk_job *job, void *state)
 static void drop_member(void *state)
 {
     member *self = state;
+    self->all->ticket_in_doubt |= self->all->holds_ticket && self->completion.in_doubt &&
+                                  self->all->fates[self->index] != PUBLISHED;
     nk_comparison_clear(&self->comparison);
     nk_member_close(&self->open);
     nk_request_clear(&self->completion);
@@ -312,6 +330,7 @@ static void clear_turn(publishing *self)
 
 static nk_step begin_turn, publish_uploads, end_turn, turn_failed, read_again, judge_turn,
     await_owner, replaced;
+static nk_step take_ticket, ticket_taken, return_ticket;
 
 static nk_next begin_turn(nk_job *job, void *state)
 {
@@ -329,6 +348,13 @@ static nk_next begin_turn(nk_job *job, void *state)
                   publish_uploads);
 }
 
+static nk_next try_each(nk_job *job, publishing *self, nk_step *then)
+{
+    const nk_comparison *source = self->publisher.source;
+    size_t lanes = source && source->set ? source->set->lanes.capacity : NK_MEMBER_LANES;
+    return nk_run(job, nk_each(json_array_size(self->uploads), lanes, publish_nth, self), then);
+}
+
 static nk_next publish_uploads(nk_job *job, void *state)
 {
     publishing *self = state;
@@ -336,11 +362,7 @@ static nk_next publish_uploads(nk_job *job, void *state)
         is_manifests_turn(self) ? json_pack("[O]", self->value) : json_incref(self->chunk.uploads);
     size_t count = json_array_size(self->uploads);
     self->fates = count ? nk_alloc(count * sizeof *self->fates) : NULL;
-    if (!self->fates)
-        return nk_fail(job, nk_no_memory());
-    const nk_comparison *source = self->publisher.source;
-    size_t lanes = source && source->set ? source->set->lanes.capacity : NK_MEMBER_LANES;
-    return nk_run(job, nk_each(count, lanes, publish_nth, self), end_turn);
+    return self->fates ? try_each(job, self, end_turn) : nk_fail(job, nk_no_memory());
 }
 
 static fate worst_fate(const publishing *self)
@@ -399,7 +421,7 @@ static nk_error *why_stuck(const publishing *self, fate worst)
         [GONE] = "neither the upload nor its object is there for",
     };
     nk_text text = {0};
-    for (fate cause = worst; cause > NOT_TRIED; cause--) {
+    for (fate cause = worst; cause >= DEAD; cause--) {
         size_t count = 0;
         for (size_t i = 0; i < json_array_size(self->uploads); i++) {
             if (self->fates[i] != cause || count++ >= MAX_NAMED)
@@ -463,6 +485,11 @@ static nk_next judge_turn(nk_job *job, void *state)
         return stop(job, self, nk_error_move(&self->failure));
     fate worst = worst_fate(self);
     nk_key_view *view = self->commit->view;
+    if (worst == LACKS_TICKET) {
+        self->commit->own_ticket = self->ticket;
+        self->commit->findings.listed = true;
+        return nk_run(job, nk_await_tickets(self->commit), take_ticket);
+    }
     if (worst == GONE && self->publisher.is_patient && !nk_key_decided_by_caller(view))
         return nk_run(job, nk_key_check_owner(view), await_owner);
     nk_members *set = source_of(self);
@@ -498,9 +525,56 @@ static nk_next replaced(nk_job *job, void *state)
     return move_on(job, self, is_manifests_turn(self) ? staging->manifest : staging->left);
 }
 
+/* Empty members. Each is listed again once the ticket is taken, which shows that no earlier
+ * ticket has published it. */
+
+static nk_next take_ticket(nk_job *job, void *state)
+{
+    publishing *self = state;
+    nk_decision *commit = self->commit;
+    if (!is_current(commit->view, self) || commit->view->record.retiring_since)
+        return begin_turn(job, self);
+    if (!nk_tickets_are_void(commit)) {
+        size_t first = 0;
+        while (self->fates[first] != LACKS_TICKET)
+            first++;
+        self->is_stuck = !commit->settles_at;
+        return stop(job, self,
+                    nk_with_settling_time(nk_why_not_sent_again(name_at(self->uploads, first)),
+                                          commit->settles_at));
+    }
+    commit->tickets_expired = false;
+    nk_loop_random_id(nk_job_loop(job), self->ticket);
+    self->ticket_date = nk_signing_date(commit->view->ledger->store, job);
+    nk_swap swap = {.change = nk_change_sole_ticket(self->ticket, self->ticket_date)};
+    return nk_run(job, nk_key_swap(commit->view, swap), ticket_taken);
+}
+
+static nk_next ticket_taken(nk_job *job, void *state)
+{
+    publishing *self = state;
+    self->holds_ticket = nk_ticket_is_out(&self->commit->view->record, self->ticket);
+    self->ticket_in_doubt = false;
+    return self->holds_ticket ? try_each(job, self, return_ticket) : begin_turn(job, self);
+}
+
+/* If all went well, the swap that ends the turn returns it. */
+static nk_next return_ticket(nk_job *job, void *state)
+{
+    publishing *self = state;
+    nk_key_view *view = self->commit->view;
+    self->holds_ticket = false;
+    if (worst_fate(self) == PUBLISHED || self->ticket_in_doubt ||
+        !nk_ticket_is_out(&view->record, self->ticket))
+        return end_turn(job, self);
+    nk_swap swap = {.change = nk_change_return_ticket(&view->record, self->ticket)};
+    return nk_run(job, nk_key_swap(view, swap), return_ticket);
+}
+
 static void drop_publishing(void *state)
 {
     publishing *self = state;
+    self->commit->own_ticket = NULL;
     clear_turn(self);
     nk_set_staging_clear(&self->staging);
 }

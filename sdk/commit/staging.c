@@ -86,8 +86,9 @@ static nk_next abort_members_again(nk_job *job, void *resource)
 static nk_next list_late_parts(nk_job *job, void *resource)
 {
     nk_staging *staging = resource;
-    bool in_doubt = staging->part_in_doubt && *staging->part_in_doubt;
-    return in_doubt ? send(job, staging, NK_LIST_PARTS, abort_again) : nk_done(job);
+    if (!staging->part_in_doubt || !*staging->part_in_doubt || staging->store->can.cannot_abort)
+        return nk_done(job);
+    return send(job, staging, NK_LIST_PARTS, abort_again);
 }
 
 static nk_next abort_again(nk_job *job, void *resource)

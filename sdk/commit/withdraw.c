@@ -9,6 +9,8 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/timestamp.h"
+#include "commit/set_check.h"
 #include "runtime/root.h"
 
 /* Expiry alone assumes something about time: that a request ends within 44 minutes of the moment
@@ -28,6 +30,8 @@ typedef struct ending {
     nk_key_view *view;
     nk_store_request request;
     nk_millis poll;
+    bool only_waits;
+    bool shows_member;
 } ending;
 
 bool nk_commit_is_open(const nk_decision *commit)
@@ -42,9 +46,41 @@ nk_millis nk_tickets_expire_at(const nk_record *record)
     return date ? date + EXPIRY_MS : 0;
 }
 
-nk_millis nk_retiring_ends_at(const nk_record *record)
+bool nk_tickets_are_void(const nk_decision *commit)
 {
-    return record->retiring_since + EXPIRY_MS;
+    return commit->tickets_expired || nk_tickets_out(&commit->view->record) == 0;
+}
+
+/* An open set has tickets only for such uploads. */
+static bool only_expiry_stops_it(const nk_decision *commit)
+{
+    const nk_key_view *view = commit->view;
+    return !nk_tickets_are_void(commit) && (view->record.set.is_open || nk_may_publish_twice(view));
+}
+
+nk_millis nk_retiring_ends_at(const nk_decision *commit)
+{
+    const nk_record *record = &commit->view->record;
+    const nk_store *store = commit->view->ledger->store;
+    if (!store->can.cannot_abort)
+        return record->retiring_since + EXPIRY_MS;
+    nk_millis now = commit->findings.store_time, expiry = nk_tickets_expire_at(record);
+    if (only_expiry_stops_it(commit) || (commit->findings.listed && expiry > now))
+        return expiry;
+    if (!commit->findings.listed)
+        return record->retiring_since;
+    nk_millis dropped_at = record->retiring_since + store->limits.staging_life;
+    return dropped_at > now ? dropped_at : now + store->limits.staging_life;
+}
+
+nk_error *nk_with_settling_time(nk_error *error, nk_millis settles_at)
+{
+    if (!settles_at)
+        return error;
+    char time[NK_TIME_SIZE];
+    nk_format_time(settles_at, time);
+    nk_error_set_settles_at(error, time);
+    return nk_error_prefix(error, "a reconcile can settle it from %s", time);
 }
 
 /* Withdrawing */
@@ -59,7 +95,7 @@ static nk_next count_tickets(nk_job *job, void *state)
     if (!nk_commit_is_open(self->commit))
         return nk_done(job);
     if (nk_tickets_out(&self->view->record) == 0)
-        return withdraw(job, self);
+        return self->only_waits ? nk_done(job) : withdraw(job, self);
     return nk_run(job, nk_key_check_owner(self->view), await_senders);
 }
 
@@ -130,6 +166,8 @@ static nk_next proof_answered(nk_job *job, void *state)
     if (nk_answer_to(&self->request) != NK_EXPIRED)
         return nk_done(job);
     self->commit->tickets_expired = true;
+    if (self->only_waits)
+        return nk_done(job);
     return nk_run(job, nk_gather_evidence(self->view, &self->commit->findings), listed_again);
 }
 
@@ -197,7 +235,7 @@ static nk_next await_quiet(nk_job *job, void *state)
     nk_millis now = nk_reply_to(&self->request)->store_time;
     if (!now)
         now = nk_loop_wall_clock(nk_job_loop(job));
-    nk_millis quiet_at = nk_retiring_ends_at(record);
+    nk_millis quiet_at = nk_retiring_ends_at(commit);
     if (self->view->ledger->store->can.spoils || commit->tickets_expired ||
         (record->retiring_since && now >= quiet_at))
         return nk_run(job, nk_gather_evidence(self->view, &commit->findings), retire);
@@ -221,23 +259,91 @@ static nk_next retire(nk_job *job, void *state)
                   await_quiet);
 }
 
+/* Retiring without an Abort: stop the finishers, and swap only once the store would refuse any
+ * Complete, however late. It does if the upload is gone, or else if the tickets have expired. */
+
+static nk_step stop_finishers, void_last_tickets, list_members, look_last, retire_if_stopped;
+
+static nk_next stop_finishers(nk_job *job, void *state)
+{
+    ending *self = state;
+    const nk_record *record = &self->view->record;
+    if (!nk_commit_is_open(self->commit))
+        return nk_done(job);
+    if (record->retiring_since)
+        return nk_run(job, nk_gather_evidence(self->view, &self->commit->findings),
+                      void_last_tickets);
+    nk_millis now = self->commit->findings.store_time;
+    json_t *change =
+        nk_change_begin_retiring(record, now ? now : nk_loop_wall_clock(nk_job_loop(job)));
+    return nk_run(job, nk_key_swap(self->view, (nk_swap){.change = change}), stop_finishers);
+}
+
+static nk_next void_last_tickets(nk_job *job, void *state)
+{
+    return nk_run(job, nk_await_tickets(((ending *)state)->commit), list_members);
+}
+
+/* A finisher that has not seen the retire begin is at the members that the record links to. */
+static nk_next list_members(nk_job *job, void *state)
+{
+    ending *self = state;
+    const nk_record *record = &self->view->record;
+    if (!record->set.is_open || !record->set.left)
+        return look_last(job, self);
+    nk_journal journal = nk_journal_of(self->view->ledger, record);
+    return nk_run(job, nk_find_open_upload(journal, record->set.left, &self->shows_member),
+                  look_last);
+}
+
+static nk_next look_last(nk_job *job, void *state)
+{
+    ending *self = state;
+    return nk_run(job, nk_gather_evidence(self->view, &self->commit->findings), retire_if_stopped);
+}
+
+static nk_next retire_if_stopped(nk_job *job, void *state)
+{
+    ending *self = state;
+    nk_decision *commit = self->commit;
+    const nk_record *record = &self->view->record;
+    if (!nk_commit_is_open(commit))
+        return nk_done(job);
+    if (record->set.is_open && record->set.left)
+        commit->findings.listed = self->shows_member;
+    if (!record->set.is_open && commit->findings.listed && nk_tickets_are_void(commit))
+        return withdraw(job, self);
+    if (!commit->findings.listed && !only_expiry_stops_it(commit))
+        return nk_run(job, nk_key_swap(self->view, (nk_swap){.change = nk_change_retire()}),
+                      stop_finishers);
+    nk_millis ends_at = nk_retiring_ends_at(commit);
+    commit->settles_at = ends_at > commit->findings.store_time ? ends_at : 0;
+    return nk_done(job);
+}
+
 static void drop_ending(void *state)
 {
     nk_request_clear(&((ending *)state)->request);
 }
 
-static nk_job *new_ending(nk_step *first, nk_decision *commit)
+static nk_job *new_ending(nk_step *first, nk_decision *commit, bool only_waits)
 {
-    ending self = {commit, commit->view, .poll = FIRST_POLL_MS};
+    ending self = {commit, commit->view, .poll = FIRST_POLL_MS, .only_waits = only_waits};
     return nk_job_copy(first, &self, sizeof self, drop_ending);
+}
+
+nk_job *nk_await_tickets(nk_decision *commit)
+{
+    return new_ending(count_tickets, commit, true);
 }
 
 nk_job *nk_withdraw(nk_decision *commit)
 {
-    return new_ending(count_tickets, commit);
+    return new_ending(count_tickets, commit, false);
 }
 
 nk_job *nk_retire(nk_decision *commit)
 {
-    return new_ending(abort_upload, commit);
+    bool cannot_abort = commit->view->ledger->store->can.cannot_abort;
+    return new_ending(cannot_abort ? stop_finishers : abort_upload, commit, false);
 }

@@ -22,8 +22,16 @@ typedef struct nk_decision {
 bool nk_commit_is_open(const nk_decision *commit);
 /* When the tickets that are out expire, by the store's clock. 0 if they never do. */
 nk_millis nk_tickets_expire_at(const nk_record *record);
-/* For a key that is being retired: when no request can be under way any more. */
-nk_millis nk_retiring_ends_at(const nk_record *record);
+/* For a key that is being retired: when no request can publish it any more, going by the findings.
+ * 0 if that time never comes. */
+nk_millis nk_retiring_ends_at(const nk_decision *commit);
+/* Has the error say from when its key can be settled, unless that is 0. */
+nk_error *nk_with_settling_time(nk_error *error, nk_millis settles_at);
+/* Whether no ticket is out, or all that are have been shown to have expired. */
+bool nk_tickets_are_void(const nk_decision *commit);
 
+/* The first half of a withdrawal: waits for senders that are alive, and tries whether the tickets
+ * have expired. It changes nothing. */
+nk_job *nk_await_tickets(nk_decision *commit);
 nk_job *nk_withdraw(nk_decision *commit);
 nk_job *nk_retire(nk_decision *commit);

@@ -1,5 +1,6 @@
 #include "http/attributes.h"
 
+#include "base/options.h"
 #include "http/secrets.h"
 #include "http/syntax.h"
 
@@ -76,7 +77,7 @@ nk_error *nk_add_tags(nk_head *head, const char *header, const nk_object_options
     return NULL;
 }
 
-nk_error *nk_write_attributes(const nk_head *head, char **attributes)
+static nk_error *write_attributes(const nk_head *head, char **attributes)
 {
     if (head->failed)
         return nk_no_memory();
@@ -87,6 +88,21 @@ nk_error *nk_write_attributes(const nk_head *head, char **attributes)
         nk_text_addf(&text, "%s:%s\n", head->headers.items[i].name, head->headers.items[i].value);
     *attributes = nk_text_take(&text);
     return *attributes ? NULL : nk_no_memory();
+}
+
+nk_error *nk_encode_attributes(const nk_object_options *options, nk_attribute_adder *const *adders,
+                               size_t count, char **attributes)
+{
+    *attributes = NULL;
+    nk_object_options known;
+    nk_error *error = nk_read_options(&known, sizeof known, options, "nk_object_options");
+    nk_head head = {0};
+    for (size_t i = 0; !error && i < count; i++)
+        error = adders[i](&head, &known);
+    if (!error)
+        error = write_attributes(&head, attributes);
+    nk_head_clear(&head);
+    return error;
 }
 
 void nk_head_add_attributes(nk_head *head, const char *attributes)

@@ -19,7 +19,10 @@ bool nk_survives_as_header(const char *value);
 /* Adds them as one header, in the form of a query. */
 nk_error *nk_add_tags(nk_head *head, const char *header, const nk_object_options *options);
 
-/* `*attributes` stays NULL if the head has no header. */
-nk_error *nk_write_attributes(const nk_head *head, char **attributes);
+/* Checks some of the options, and adds their headers. */
+typedef nk_error *nk_attribute_adder(nk_head *head, const nk_object_options *options);
+/* `options` are as a caller gave them. `*attributes` is NULL if none is set. */
+nk_error *nk_encode_attributes(const nk_object_options *options, nk_attribute_adder *const *adders,
+                               size_t count, char **attributes);
 /* The other way. `attributes` may be NULL. */
 void nk_head_add_attributes(nk_head *head, const char *attributes);

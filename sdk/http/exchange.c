@@ -378,7 +378,8 @@ static void set_behaviour(transfer *self)
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(easy, CURLOPT_PATH_AS_IS, 1L);
     curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
-    curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT_MS);
+    nk_duration limit = self->exchange->connect_limit;
+    curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, (long)(limit ? limit : CONNECT_TIMEOUT_MS));
     /* Without this, removing a transfer waits for its name lookup, and the loop with it. */
     curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L);
 }

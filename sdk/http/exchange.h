@@ -39,8 +39,9 @@ typedef struct nk_exchange {
     nk_route route;
     /* How long no byte may move, either way. Default: 30 s. */
     nk_duration stall_limit;
-    nk_pace *pace;   /* For the span. May be NULL. */
-    bool asks_first; /* The server may refuse the span before it is sent. */
+    nk_duration connect_limit; /* Default: 10 s. */
+    nk_pace *pace;             /* For the span. May be NULL. */
+    bool asks_first;           /* The server may refuse the span before it is sent. */
     /* The reply's body is wanted as it is stored. Otherwise it is unpacked, if a gateway packs it.
      */
     bool as_stored;

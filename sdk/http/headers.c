@@ -142,11 +142,15 @@ bool nk_head_fill_exchange(const nk_head *head, nk_exchange *exchange)
     return done;
 }
 
-time_t nk_header_time(const nk_exchange *reply, const char *name)
+time_t nk_parse_http_date(const char *date)
 {
-    const char *date = nk_exchange_header(reply, name);
     time_t seconds = date ? curl_getdate(date, NULL) : -1;
     return seconds >= 0 && seconds <= YEAR_9000 ? seconds : -1;
+}
+
+time_t nk_header_time(const nk_exchange *reply, const char *name)
+{
+    return nk_parse_http_date(nk_exchange_header(reply, name));
 }
 
 nk_millis nk_header_millis(const nk_exchange *reply, const char *name)

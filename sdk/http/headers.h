@@ -37,7 +37,9 @@ void nk_head_write_query(const nk_head *head, nk_text *out);
 bool nk_head_fill_exchange(const nk_head *head, nk_exchange *exchange);
 void nk_head_clear(nk_head *head);
 
-/* A header that holds a date, in seconds since 1970. Otherwise -1. */
+/* In seconds since 1970, or -1 for NULL and for what is no date. */
+time_t nk_parse_http_date(const char *date);
+/* The same of a header. */
 time_t nk_header_time(const nk_exchange *reply, const char *name);
 /* The same in milliseconds, or 0. */
 nk_millis nk_header_millis(const nk_exchange *reply, const char *name);

@@ -138,6 +138,11 @@ json_t *nk_change_take_ticket(const nk_record *record, const char *id, nk_millis
     return NULL;
 }
 
+json_t *nk_change_sole_ticket(const char *id, nk_millis date)
+{
+    return json_pack("{sb s{sI}}", "helped", true, "tickets", id, (json_int_t)date);
+}
+
 json_t *nk_change_return_ticket(const nk_record *record, const char *id)
 {
     json_t *tickets = copy_tickets(record);
@@ -153,12 +158,13 @@ json_t *nk_change_begin_retiring(const nk_record *record, nk_millis store_time)
                      record->tickets ? copy_tickets(record) : fold_tickets(record));
 }
 
+/* The tickets were for uploads that are now published. */
 json_t *nk_change_set(const nk_record *record, const char *field, json_t *value)
 {
     json_t *set = json_object();
     if (json_object_update(set, json_object_get(record->json, "set")) == 0 &&
         (value ? json_object_set(set, field, value) : json_object_del(set, field)) == 0)
-        return json_pack("{so}", "set", set);
+        return json_pack("{so s{}}", "set", set, "tickets");
     json_decref(set);
     return NULL;
 }

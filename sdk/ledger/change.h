@@ -49,6 +49,8 @@ json_t *nk_change_begin_retiring(const nk_record *record, nk_millis store_time);
 /* These two are for a set. The second changes one of its fields, and borrows `value`. */
 json_t *nk_change_open(const nk_record *record);
 json_t *nk_change_set(const nk_record *record, const char *field, json_t *value);
+/* In place of all that are out. */
+json_t *nk_change_sole_ticket(const char *id, nk_millis date);
 json_t *nk_change_note_obstacle(const char *word);
 json_t *nk_change_repair(const nk_parts *parts);
 json_t *nk_change_withdraw(void);

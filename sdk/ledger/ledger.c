@@ -424,20 +424,21 @@ nk_job *nk_pair_again(nk_ledger *ledger)
 
 /* Opening */
 
-nk_error *nk_ledger_open(nk_ledger *ledger, const char *store, const char *records,
-                         const struct nk_s3_options *s3, nk_traffic *traffic)
+nk_error *nk_ledger_open(nk_ledger *ledger, const char *store, const nk_client_options *options,
+                         nk_traffic *traffic)
 {
+    const char *records = options->ledger;
     *ledger = (nk_ledger){.checked_at = INT64_MIN};
     nk_gate_init(&ledger->turn, 1);
     nk_gate_init(&ledger->probing, 1);
     nk_process_name(ledger->process);
-    nk_error *error = nk_store_open(&ledger->store, store, s3);
+    nk_error *error = nk_store_open(&ledger->store, store, options);
     if (error)
         return error;
     ledger->store->traffic = traffic;
     if (!traffic->max_attempts)
         traffic->max_attempts = ledger->store->max_attempts;
-    error = records ? nk_store_open(&ledger->records, records, s3) : NULL;
+    error = records ? nk_store_open(&ledger->records, records, options) : NULL;
     if (error)
         return nk_error_prefix(error, "cannot open the ledger");
     if (records && nk_same(ledger->records->address, ledger->store->address)) {

@@ -24,8 +24,8 @@ typedef struct nk_ledger {
 } nk_ledger;
 
 /* Makes no request. `records` may be NULL. Call nk_ledger_close whatever the result. */
-nk_error *nk_ledger_open(nk_ledger *ledger, const char *store, const char *records,
-                         const struct nk_s3_options *s3, nk_traffic *traffic);
+nk_error *nk_ledger_open(nk_ledger *ledger, const char *store, const nk_client_options *options,
+                         nk_traffic *traffic);
 void nk_ledger_close(nk_ledger *ledger);
 
 /* Before an upload's first write. See nk_store_kind.offer_attributes. */

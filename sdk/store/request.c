@@ -138,6 +138,17 @@ static bool is_urgent(const nk_job *job, nk_verb verb)
     return verb == NK_COMPLETE || verb == NK_ABORT || nk_job_must_finish(job);
 }
 
+/* All callers of an Abort have first made sure that nobody will complete the upload, but for a
+ * retire, which asks whether the store `cannot_abort`. */
+static nk_next skip_needless(nk_job *job, void *state)
+{
+    nk_store_request *request = ((sending *)state)->request;
+    if (request->call.verb != NK_ABORT || !request->store->can.cannot_abort)
+        return keep_pace(job, state);
+    request->call.reply = (nk_reply){NK_OK, .fate = NK_SETTLED};
+    return nk_done(job);
+}
+
 /* What goes to a server is paced as it is sent, since a burst would fill the link. */
 static nk_next keep_pace(nk_job *job, void *state)
 {
@@ -215,7 +226,8 @@ static void drop_sending(void *state)
 
 static nk_job *new_sending(nk_store_request *request)
 {
-    return nk_job_copy(keep_pace, &(sending){.request = request}, sizeof(sending), drop_sending);
+    return nk_job_copy(skip_needless, &(sending){.request = request}, sizeof(sending),
+                       drop_sending);
 }
 
 nk_next nk_send(nk_job *job, nk_store_request *request, nk_store *store, nk_call call,

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "store/azure/azure.h"
 #include "store/dir/dir.h"
 #include "store/private.h"
 #include "store/s3/s3.h"
@@ -13,21 +14,27 @@ enum {
     MAX_GIVEN_ETAG_LENGTH = 1024
 };
 
-nk_error *nk_store_open(nk_store **store, const char *location, const struct nk_s3_options *s3)
+#define KINDS "give s3://bucket, az://container or a directory"
+
+nk_error *nk_store_open(nk_store **store, const char *location, const nk_client_options *options)
 {
     if (!location || !*location)
-        return nk_errorf(NK_REASON_INVALID_OPTION,
-                         "the store is empty: give s3://bucket or a directory");
+        return nk_errorf(NK_REASON_INVALID_OPTION, "the store is empty: " KINDS);
     if (strncasecmp(location, "s3:", strlen("s3:")) == 0)
-        return nk_s3_open(store, location, s3);
-    /* Only the scheme is quoted, because the rest of a URL can hold a password. */
+        return nk_s3_open(store, location, options ? options->s3 : NULL);
+    if (nk_is_on_azure(location))
+        return nk_azure_open(store, location, options ? options : &(nk_client_options){0});
     size_t scheme = strcspn(location, ":/");
-    if (nk_starts_with(location + scheme, "://"))
-        return nk_errorf(NK_REASON_INVALID_OPTION,
-                         "a store cannot begin with %.*s://: give s3://bucket or a directory, and "
-                         "put a server's address in AWS_ENDPOINT_URL",
-                         (int)scheme, location);
-    return nk_dir_open(store, location);
+    if (!nk_starts_with(location + scheme, "://"))
+        return nk_dir_open(store, location);
+    if (nk_segment_spells(location, scheme, "gs"))
+        return nk_errorf(NK_REASON_STORE_UNSUPPORTED,
+                         "Google Cloud Storage (gs://) is not supported: " KINDS);
+    /* Only the scheme is quoted, because the rest of a URL can hold a password. */
+    return nk_errorf(NK_REASON_INVALID_OPTION,
+                     "a store cannot begin with %.*s://: " KINDS ", and put a server's address in "
+                     "AWS_ENDPOINT_URL or AZURE_STORAGE_SERVICE_ENDPOINT",
+                     (int)scheme, location);
 }
 
 /* Calls */

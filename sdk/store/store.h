@@ -235,6 +235,13 @@ typedef struct nk_capabilities {
     /* Of two overlapping writes of a name, the one that began later may win, and not the one that
      * was completed later. */
     bool may_order_by_create;
+    /* Any write of a name ends all uploads that are open on it, and no upload loses a part in
+     * another way. One that has ended still takes parts, so only NK_LIST_PARTS shows that it has.
+     */
+    bool drops_on_write;
+    bool cannot_abort;  /* It lacks NK_ABORT, and drops an upload after `staging_life`. */
+    bool repeats_empty; /* Each Complete of empty content publishes, also if its upload is gone. */
+    bool succeeds_once; /* Only the Complete that publishes is answered NK_OK. */
 } nk_capabilities;
 
 typedef struct nk_limits {
@@ -245,6 +252,7 @@ typedef struct nk_limits {
     /* Less content than this is sent without a claim, which saves a round trip. A crash can then
      * leave a part that no record names, so it is 0 unless the store can expire old uploads. */
     uint64_t short_path_size;
+    nk_millis staging_life; /* With `cannot_abort`: from the last part that its name has got. */
 } nk_limits;
 
 typedef struct nk_store nk_store;
@@ -287,8 +295,8 @@ struct nk_store {
     struct nk_traffic *traffic; /* The client's, for request.h. */
 };
 
-/* `location` is "s3://bucket[/prefix]" or an existing directory. */
-nk_error *nk_store_open(nk_store **store, const char *location, const struct nk_s3_options *s3);
+/* As nk_client_open has it. `options` have this release's size, or are NULL. */
+nk_error *nk_store_open(nk_store **store, const char *location, const nk_client_options *options);
 
 /* Such as "send_part", for the log and for errors. */
 const char *nk_verb_name(nk_verb verb);

@@ -210,7 +210,7 @@ static node *opening;
 nk_error *open_loop(nk_loop **loop, nk_hooks hooks) __asm__("__wrap_nk_system_open");
 nk_error *close_loop(nk_loop *loop, nk_millis deadline) __asm__("__wrap_nk_system_close");
 nk_error *open_store(nk_store **store, const char *location,
-                     const struct nk_s3_options *s3) __asm__("__wrap_nk_store_open");
+                     const nk_client_options *options) __asm__("__wrap_nk_store_open");
 void name_process(char name[NK_PROCESS_NAME_SIZE]) __asm__("__wrap_nk_process_name");
 bool is_dead(const char *name, const char *own_name) __asm__("__wrap_nk_process_is_dead");
 
@@ -229,7 +229,7 @@ nk_error *close_loop(nk_loop *loop, nk_millis deadline)
     return nk_error_move(&loop->leftovers);
 }
 
-nk_error *open_store(nk_store **store, const char *location, const struct nk_s3_options *s3)
+nk_error *open_store(nk_store **store, const char *location, const nk_client_options *options)
 {
     *store = &opening->store;
     return NULL;

@@ -1,7 +1,6 @@
 /* An object's options as the headers of the request that begins its upload. */
 #include "store/s3/request.h"
 
-#include "base/options.h"
 #include "http/attributes.h"
 
 enum {
@@ -113,22 +112,18 @@ static nk_error *add_lock(nk_head *head, const nk_object_options *options)
     return NULL;
 }
 
+static nk_error *refuse_encryption(nk_head *head, const nk_object_options *options)
+{
+    if (!options->encryption)
+        return NULL;
+    return nk_errorf(NK_REASON_INVALID_OPTION,
+                     "the client has an SSE-C key, so an object cannot have SSE-S3 or SSE-KMS");
+}
+
 nk_error *nk_s3_encode_attributes(const nk_object_options *options, bool has_customer_key,
                                   char **attributes)
 {
-    static nk_error *(*const adders[])(nk_head *, const nk_object_options *) = {
-        add_plain_options, add_metadata, add_tags, add_encryption, add_lock};
-    *attributes = NULL;
-    nk_object_options known;
-    nk_error *error = nk_read_options(&known, sizeof known, options, "nk_object_options");
-    if (!error && has_customer_key && known.encryption)
-        return nk_errorf(NK_REASON_INVALID_OPTION,
-                         "the client has an SSE-C key, so an object cannot have SSE-S3 or SSE-KMS");
-    nk_head head = {0};
-    for (size_t i = 0; !error && i < NK_COUNT(adders); i++)
-        error = adders[i](&head, &known);
-    if (!error)
-        error = nk_write_attributes(&head, attributes);
-    nk_head_clear(&head);
-    return error;
+    static nk_attribute_adder *const adders[] = {
+        add_plain_options, add_metadata, add_tags, add_encryption, add_lock, refuse_encryption};
+    return nk_encode_attributes(options, adders, NK_COUNT(adders) - !has_customer_key, attributes);
 }

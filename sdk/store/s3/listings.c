@@ -6,17 +6,14 @@
 /* The plain text of a key in a page. NULL if memory ran out. */
 static char *decode_key(const nk_xml *page, const char *key)
 {
-    bool encoded = nk_same(nk_xml_text(page, "EncodingType"), "url");
-    nk_text text = {0};
+    nk_text spaced = {0}, text = {0};
+    if (!nk_same(nk_xml_text(page, "EncodingType"), "url"))
+        return nk_format("%s", key);
     for (; *key; key++)
-        nk_text_add_bytes(&text, encoded && *key == '+' ? " " : key, 1);
-    if (encoded && !text.failed) {
-        char *plain = curl_easy_unescape(NULL, nk_text_string(&text), 0, NULL);
-        nk_text_clear(&text);
-        text.failed = !plain;
-        nk_text_add(&text, plain ? plain : "");
-        curl_free(plain);
-    }
+        nk_text_add_bytes(&spaced, *key == '+' ? " " : key, 1);
+    nk_text_add_decoded(&text, nk_text_string(&spaced));
+    text.failed |= spaced.failed;
+    nk_text_clear(&spaced);
     return nk_text_take(&text);
 }
 
