@@ -262,7 +262,8 @@ static nk_next retire(nk_job *job, void *state)
 /* Retiring without an Abort: stop the finishers, and swap only once the store would refuse any
  * Complete, however late. It does if the upload is gone, or else if the tickets have expired. */
 
-static nk_step stop_finishers, void_last_tickets, list_members, look_last, retire_if_stopped;
+static nk_step stop_finishers, void_last_tickets, list_members, journal_failed, look_last,
+    retire_if_stopped;
 
 static nk_next stop_finishers(nk_job *job, void *state)
 {
@@ -292,8 +293,23 @@ static nk_next list_members(nk_job *job, void *state)
     if (!record->set.is_open || !record->set.left)
         return look_last(job, self);
     nk_journal journal = nk_journal_of(self->view->ledger, record);
+    nk_catch(job, journal_failed);
     return nk_run(job, nk_find_open_upload(journal, record->set.left, &self->shows_member),
                   look_last);
+}
+
+/* Someone else may have ended the set and released its journal. If it is damaged instead, the
+ * members count as open until the store has dropped their parts. */
+static nk_next journal_failed(nk_job *job, void *state)
+{
+    ending *self = state;
+    nk_error *error = nk_take_error(job);
+    if (!nk_error_is(error, NK_REASON_LEDGER_DAMAGED))
+        return nk_fail(job, error);
+    nk_error_free(error);
+    nk_millis waited = self->commit->findings.store_time - self->view->record.retiring_since;
+    self->shows_member = waited < self->view->ledger->store->limits.staging_life;
+    return nk_run(job, nk_key_read(self->view), look_last);
 }
 
 static nk_next look_last(nk_job *job, void *state)

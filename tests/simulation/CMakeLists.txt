@@ -13,7 +13,7 @@ set(simulation nk_world nk_model nk_sim nk_heap)
 add_executable(simulate simulate.c)
 target_link_libraries(simulate PRIVATE nk_internal ${simulation})
 
-foreach(subject IN ITEMS cases ends outsiders sets short sweep)
+foreach(subject IN ITEMS azure cases ends outsiders sets short sweep)
     nk_test(simulation_${subject} ${subject}_test.c scripted.c)
     target_link_libraries(simulation_${subject} PRIVATE ${simulation})
 endforeach()
@@ -31,7 +31,9 @@ endforeach()
 
 math(EXPR seeds "10000 / ${stride}")
 add_test(NAME simulation_seeds COMMAND simulate 1 ${seeds})
+add_test(NAME simulation_seeds_on_azure COMMAND simulate azure 1 ${seeds})
 math(EXPR seeds "3000 / ${stride}")
+add_test(NAME simulation_seeds_of_sets_on_azure COMMAND simulate azure sets 1 ${seeds})
 add_test(NAME simulation_seeds_of_sets COMMAND simulate sets 1 ${seeds})
 set_tests_properties(simulation_sweep simulation_disk PROPERTIES ENVIRONMENT NK_SWEEP_STRIDE=${stride})
 

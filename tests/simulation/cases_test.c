@@ -14,7 +14,7 @@ static char *trace_of(uint64_t seed)
     size_t size;
     FILE *stream = open_memstream(&trace, &size);
     assert_non_null(stream);
-    story_play(&run, seed, seed % 2, stream);
+    story_play(&run, seed, seed % 2, seed % 3 == 0, stream);
     assert_true(world_end(&run));
     fclose(stream);
     return trace;

@@ -16,7 +16,7 @@ static bool has_panicked(const caller *call)
 
 void check_unclaimed_parts(world *self)
 {
-    for (size_t i = 0; i < self->store->upload_count; i++) {
+    for (size_t i = 0; !cannot_abort(self) && i < self->store->upload_count; i++) {
         const model_upload *upload = &self->store->uploads[i];
         if (!is_unclaimed(self, upload) || upload->abort_answered)
             continue;
@@ -34,7 +34,8 @@ void check_left_nothing(const caller *lone)
 {
     const node *host = lone->node;
     world *self = host->world;
-    if (host->crashed || host->complained || host->loop.leftovers || lone->panicked)
+    if (host->crashed || host->complained || host->loop.leftovers || lone->panicked ||
+        cannot_abort(self))
         return;
     for (size_t i = 0; i < self->store->upload_count; i++) {
         const model_upload *upload = &self->store->uploads[i];
@@ -75,6 +76,9 @@ static bool wait_as_told(world *self, const caller *told)
     if (self->keys[told->plan.key].state != NK_COMMITTING || !told->settles_at)
         return false;
     self->sim.now += NK_MAX(told->settles_at - store_time(self), 0);
+    self->store->now = store_time(self);
+    model_collect_blocks(self->store);
+    observe_commits(self);
     return true;
 }
 
@@ -96,14 +100,23 @@ static void check_retires(world *self, key_facts *key, const char *outcome)
 {
     unsigned number = (unsigned)(key - self->keys);
     key->needed = cause_to_retire(self, key);
-    if (!key->needed && self->store->takes_any_date)
+    bool never_expires = self->store->takes_any_date || key->has_undated_ticket;
+    if (!key->needed && never_expires)
         key->needed = "a retire, as no signature expires";
     EXPECT(self, key->needed, "P6: %s stays committing, with %s and its evidence intact",
            key_names[number], outcome);
     if (wait_as_told(self, call(self, (call_plan){RETIRE, .key = number})))
         call(self, (call_plan){chance(self, 50) ? REAP : RECONCILE, .key = number});
-    EXPECT(self, key->state != NK_COMMITTING, "P6: a retire leaves %s committing",
-           key_names[number]);
+    /* Its tickets may have to expire first, and then its blocks. */
+    if (cannot_abort(self) && key->state == NK_COMMITTING &&
+        wait_as_told(self, call(self, (call_plan){RETIRE, .key = number})))
+        call(self, (call_plan){REAP, .key = number});
+    /* P6's one exception. */
+    if (key->state == NK_COMMITTING && never_expires && awaits_empty_complete(self, key))
+        key->needed = "the impossible, as it was empty";
+    else
+        EXPECT(self, key->state != NK_COMMITTING, "P6: a retire leaves %s committing",
+               key_names[number]);
 }
 
 /* One call ends the commit, or a second at the time that the first has named. */
@@ -183,7 +196,7 @@ static void check_forgets(world *self, unsigned key)
  * reach. */
 static void check_no_parts(world *self)
 {
-    for (size_t i = 0; i < self->store->upload_count; i++) {
+    for (size_t i = 0; !cannot_abort(self) && i < self->store->upload_count; i++) {
         const model_upload *upload = &self->store->uploads[i];
         bool is_late = upload->revived || (upload->abort_answered && !is_named(self, upload));
         EXPECT(self, !upload->held || is_probe(upload) || is_late || is_unclaimed(self, upload),
@@ -204,8 +217,9 @@ static void check_reaps(world *self)
         EXPECT(self, key->state != NK_INCOMPLETE || key->kept, "reap: a dead upload is left");
         /* A part that lands after the Abort changes no record, so only a full reap finds it. */
         EXPECT(self,
-               !upload || key->forgotten || key->kept || key->state == NK_COMMITTING ||
-                   !upload->held || upload->revived || (upload->abort_answered && !plan.thorough),
+               !upload || cannot_abort(self) || key->forgotten || key->kept ||
+                   key->state == NK_COMMITTING || !upload->held || upload->revived ||
+                   (upload->abort_answered && !plan.thorough),
                "reap: %s still has parts", upload->id);
     }
     EXPECT(self,
@@ -229,9 +243,10 @@ static void bring_to_an_end(world *self, unsigned number, bool reaped)
         check_usable(self, number);
     else if (key->state == NK_RETIRED)
         call(self, (call_plan){REAP, .thorough = true});
-    else if (key->state != NK_COMMITTED && key->state != NK_DIRECTORY)
+    else if (key->state != NK_COMMITTED && key->state != NK_DIRECTORY &&
+             key->state != NK_COMMITTING)
         check_closes(self, number);
-    if (chance(self, 5))
+    if (key->state != NK_COMMITTING && chance(self, 5))
         check_forgets(self, number);
 }
 
@@ -241,6 +256,7 @@ void check_recovery(world *self)
         return;
     TRACE(self, "the faults stop");
     self->weather = (weather){.latency = 10, .long_delay = 1000};
+    self->token_holders = self->token_holders == 0xff ? 0xff : 0;
     bool reaps = chance(self, 40);
     if (reaps)
         check_reaps(self);
@@ -250,7 +266,8 @@ void check_recovery(world *self)
         bring_to_an_end(self, key, reaps);
     if (self->has_sets) {
         call(self, (call_plan){REAP, .thorough = chance(self, 25)});
-        check_journals_released(self);
+        if (self->keys[0].state != NK_COMMITTING && self->keys[1].state != NK_COMMITTING)
+            check_journals_released(self);
     }
     check_no_parts(self);
 }

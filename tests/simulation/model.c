@@ -6,6 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* The ETag of an empty part, where that is no block and so is never used up. */
+#define NO_BLOCK "empty"
+
 typedef struct model_block {
     struct model_block *next;
     max_align_t bytes[];
@@ -72,6 +75,11 @@ static const char *etag_of(model *self, const void *bytes, size_t length)
     char *etag = model_allocate(self, 2 * sizeof hash + 1);
     nk_hex(&hash, sizeof hash, etag);
     return etag;
+}
+
+static const char *etag_of_write(model *self, const void *bytes, size_t length)
+{
+    return self->quirks->stages_blocks ? fresh_name(self, 'e') : etag_of(self, bytes, length);
 }
 
 static const model_response unsupported = {NK_REFUSED, NK_SETTLED,
@@ -166,7 +174,7 @@ static model_response swap_record(model *self, const model_request *request)
     if (!allows(self, request, record->etag))
         return answer(NK_CONDITION_FAILED);
     record->body = request->body;
-    record->etag = etag_of(self, request->body, strlen(request->body));
+    record->etag = etag_of_write(self, request->body, strlen(request->body));
     record->written_at = self->now;
     return (model_response){NK_OK, NK_SETTLED, .etag = record->etag};
 }
@@ -243,8 +251,32 @@ static bool allows_object(const model *self, const model_request *request)
     return allows(self, request, current ? current->etag : NULL);
 }
 
+static void drop_blocks(model *self, const char *name)
+{
+    for (model_upload *each = self->uploads; each < self->uploads + self->upload_count; each++) {
+        if (!nk_same(each->name, name))
+            continue;
+        model_destroy(each);
+        each->held = 0;
+    }
+}
+
+void model_collect_blocks(model *self)
+{
+    for (size_t i = 0; self->quirks->stages_blocks && i < self->upload_count; i++) {
+        nk_millis last = 0;
+        for (size_t j = 0; j < self->upload_count; j++)
+            if (nk_same(self->uploads[j].name, self->uploads[i].name))
+                last = NK_MAX(last, self->uploads[j].staged_at);
+        if (self->now - last > BLOCK_LIFE)
+            drop_blocks(self, self->uploads[i].name);
+    }
+}
+
 static model_version *add_version(model *self, const char *name, const char *etag)
 {
+    if (self->quirks->stages_blocks && !self->quirks->only_commits_drop_blocks)
+        drop_blocks(self, name);
     need_room(self->version_count < MODEL_MAX_VERSIONS, "versions");
     const char *id = self->quirks->versioned ? fresh_name(self, 'v') : NULL;
     self->versions[self->version_count] =
@@ -315,15 +347,18 @@ static model_response head(model *self, const model_request *request)
 static model_response find_version(model *self, const model_upload *upload)
 {
     bool kept = self->quirks->versioned || (self->quirks->directory && !upload->tidied);
-    return describe(kept ? model_version_of(self, upload) : NULL);
+    const model_version *version = model_version_of(self, upload);
+    /* A blob shows the blocks that it is made of. */
+    kept |= self->quirks->stages_blocks && version == model_current(self, upload->name);
+    return describe(kept ? version : NULL);
 }
 
 static model_response put(model *self, const model_request *request)
 {
     if (!allows_object(self, request))
         return answer(NK_CONDITION_FAILED);
-    model_version *version =
-        add_version(self, request->name, etag_of(self, request->part.bytes, request->part.length));
+    model_version *version = add_version(
+        self, request->name, etag_of_write(self, request->part.bytes, request->part.length));
     version->stamp = request->stamp;
     version->sender = request->sender;
     version->checksum = request->checksum;
@@ -351,6 +386,8 @@ static model_response create(model *self, const model_request *request)
                                                          request->attributes,
                                                          request->checksum,
                                                          .versions_before = self->version_count,
+                                                         .is_blocks = self->quirks->stages_blocks,
+                                                         .staged_at = self->now,
                                                          .begun = self->serial};
     return (model_response){NK_OK, NK_SETTLED, .upload_id = id};
 }
@@ -369,8 +406,14 @@ static model_response send_part(model *self, model_upload *upload, const model_r
 {
     if (upload->state != UPLOAD_OPEN && request->admitted)
         revive(self, upload);
-    if (upload->state != UPLOAD_OPEN || (upload->spoiled && self->quirks->directory))
+    if ((upload->state != UPLOAD_OPEN && !self->quirks->stages_blocks) ||
+        (upload->spoiled && self->quirks->directory))
         return answer(NK_MISSING);
+    if (self->quirks->stages_blocks && request->part.length == 0) {
+        upload->parts[0] = request->part;
+        return (model_response){NK_OK, NK_SETTLED, .etag = upload->parts[0].etag = NO_BLOCK};
+    }
+    upload->staged_at = self->now;
     if (upload->jammed)
         return (model_response){NK_REFUSED, NK_SETTLED, .reason = NK_REASON_INVALID_NAME};
     if (request->checksum != upload->checksum)
@@ -399,7 +442,8 @@ static const char *part_etag(const model_upload *upload, size_t index)
 /* On a store that may revive, an upload without parts passes for a completed one. */
 static model_response list_parts(const model *self, const model_upload *upload)
 {
-    bool shown = upload->held || self->quirks->directory || self->quirks->is_known_not_to_revive;
+    bool shown = upload->held || !model_capabilities(self->quirks).may_revive ||
+                 self->quirks->is_known_not_to_revive;
     model_response response = answer(upload->state == UPLOAD_OPEN && shown ? NK_OK : NK_MISSING);
     for (size_t i = 0; i < MODEL_MAX_PARTS; i++)
         response.part_etags[i] = part_etag(upload, i);
@@ -448,7 +492,9 @@ static model_response abort_upload(model_upload *upload)
 static const model_part *named_part(const model_upload *upload, const model_request *request,
                                     size_t index)
 {
-    bool gone = upload->state == UPLOAD_OPEN && !part_etag(upload, index);
+    if (nk_same(request->part_etags[index], NO_BLOCK))
+        return &upload->parts[0];
+    bool gone = (upload->state == UPLOAD_OPEN || upload->is_blocks) && !part_etag(upload, index);
     const model_part *part = gone ? NULL : &upload->parts[index];
     while (part && !nk_same(part->etag, request->part_etags[index]))
         part = part->replaced;
@@ -481,12 +527,18 @@ nk_answer model_would_answer(const model *self, const model_upload *upload,
         return NK_DEAD;
     if (upload->jammed)
         return NK_REFUSED;
-    return model_has_parts(upload, complete) ? NK_OK : NK_BAD_PART;
+    return model_has_parts(upload, complete) ? NK_OK : upload->is_blocks ? NK_MISSING : NK_BAD_PART;
 }
 
 static model_response publish(model *self, model_upload *upload, const model_request *request)
 {
     const model_version *last = last_among(self, self->version_count, upload->name);
+    model_part parts[MODEL_MAX_PARTS];
+    for (size_t i = 0; i < request->part_count; i++)
+        parts[i] = *named_part(upload, request, i);
+    end_upload(upload, UPLOAD_PUBLISHED);
+    if (upload->is_blocks)
+        drop_blocks(self, upload->name);
     model_version *version = add_version(self, upload->name, fresh_name(self, 'e'));
     version->upload = upload;
     version->operation_id = upload->operation_id;
@@ -495,8 +547,7 @@ static model_response publish(model *self, model_upload *upload, const model_req
     if (self->quirks->orders_by_create && last && last->begun > upload->begun)
         version->overtaken_by = last;
     for (size_t i = 0; i < request->part_count; i++)
-        version->parts[version->part_count++] = *named_part(upload, request, i);
-    end_upload(upload, UPLOAD_PUBLISHED);
+        version->parts[version->part_count++] = parts[i];
     return describe(version);
 }
 
@@ -518,6 +569,10 @@ static bool has_equal_parts(const model_version *version, const model_request *c
 static model_response complete(model *self, model_upload *upload, const model_request *request)
 {
     const model_version *current = model_current(self, request->name);
+    if (upload->is_blocks) {
+        nk_answer word = model_would_answer(self, upload, request);
+        return word == NK_OK ? publish(self, upload, request) : answer(word);
+    }
     if (self->confirms_equal_parts && upload->state != UPLOAD_OPEN &&
         has_equal_parts(current, request))
         return describe(current);
@@ -573,7 +628,7 @@ static model_response perform(model *self, const model_request *request)
     case NK_SPOIL:
         return can.spoils ? spoil(upload) : unsupported;
     case NK_ABORT:
-        return abort_upload(upload);
+        return can.cannot_abort ? unsupported : abort_upload(upload);
     case NK_HEAD:
         return head(self, request);
     case NK_FIND_VERSION:

@@ -17,6 +17,8 @@ enum {
 #define HOUR (60 * MINUTE)
 /* How old a request's date may be. */
 #define SIGNATURE_LIFE (15 * MINUTE)
+/* How long blocks outlast the last one that their name has got. */
+#define BLOCK_LIFE (7 * 24 * HOUR)
 
 typedef struct quirks {
     const char *name;
@@ -37,6 +39,9 @@ typedef struct quirks {
     /* Once the name has been written or deleted since Create, a conditional Complete is refused for
      * good, and any other succeeds without becoming the current version. */
     bool orders_by_create;
+    /* As Azure: parts are blocks under the name, which a write of it drops, and nothing aborts. */
+    bool stages_blocks;
+    bool only_commits_drop_blocks; /* A put and a deletion do not. */
 
     /* The simulation plays these two at random, on any store. */
     bool fails_if_gone; /* A request about an upload that is gone may get a 500. */
@@ -68,6 +73,10 @@ typedef enum store_brand {
     LIKE_MOTO,
     LIKE_HIDDEN_CEPH,
     LIKE_GOOGLE,
+    /* These have seeds of their own. */
+    LIKE_AZURE,
+    LIKE_AZURE_UNVERSIONED,
+    LIKE_AZURITE,
     BRAND_COUNT,
 } store_brand;
 
@@ -95,8 +104,10 @@ typedef struct model_upload {
     model_part parts[MODEL_MAX_PARTS];
     unsigned held;          /* A bit for each part that takes up room. */
     size_t versions_before; /* Its Create. */
+    nk_millis staged_at;    /* Its Create, or its last part. */
     unsigned begun;         /* By the model's serial. */
     bool abort_answered, tidied, spoiled, lost_parts;
+    bool is_blocks; /* Its state then says only whether it is listed. */
     bool jammed;    /* Each part and each Complete is refused for its name. */
     bool destroyed; /* It was aborted by an outsider, or by a refusal. */
     bool revived;   /* After it was published. */
@@ -200,6 +211,8 @@ void model_put(model *self, const char *name);
 void model_copy(model *self, const char *from, const char *to);
 void model_delete(model *self, const char *name);
 void model_destroy(model_upload *upload);
+/* Drops the blocks that have outlasted BLOCK_LIFE. */
+void model_collect_blocks(model *self);
 /* What a store that `hangup_loses_parts` may do in place of a Complete. */
 void model_lose_parts(model_upload *upload, bool jams);
 

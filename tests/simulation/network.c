@@ -172,7 +172,9 @@ static bool is_ruled_out(const flight *self, network_fault fault)
 {
     const quirks *store = world_of(self)->store->quirks;
     if (self->request.verb == NK_SEND_PART)
-        return fault == ECHO && store->revives_completed;
+        return fault == ECHO && (store->revives_completed || store->stages_blocks);
+    if (self->request.verb == NK_COMPLETE && store->stages_blocks)
+        return fault == REPEAT || fault == ECHO;
     return self->request.verb == NK_COMPLETE && fault == REPEAT && store->is_unknown;
 }
 
@@ -217,7 +219,8 @@ static void depart(flight *self)
 static nk_millis signing_date(const nk_store *store, const nk_job *job)
 {
     const node *sender = NK_CONTAINER(store, node, store);
-    if (sender->world->store->quirks->directory)
+    if (sender->world->store->quirks->directory ||
+        sender->world->token_holders >> sender->number % 8 & 1)
         return 0;
     return (nk_loop_wall_clock(nk_job_loop(job)) + sender->date_offset) / 1000 * 1000;
 }

@@ -39,6 +39,11 @@ static void read_decision(world *self, key_facts *key)
         complete->part_etags[complete->part_count++] = model_keep(self->store, value);
     key->replaces_nothing = strstr(key->body, "\"replaces\":\"none\"");
     key->retiring = strstr(key->body, "\"retiring_since\"");
+    const char *tickets = strstr(key->body, "\"tickets\":{\"");
+    const char *undated = tickets ? strstr(tickets, "\":0") : NULL;
+    key->has_ticket = tickets;
+    key->has_undated_ticket = undated && undated < strchr(tickets, '}');
+    facts_of(self, key->upload)->aborted_to_retire |= key->retiring && cannot_abort(self);
 }
 
 /* What the store holds for a key */
@@ -95,9 +100,16 @@ static bool condition_holds(world *self, const key_facts *key)
     return model_meets(key->complete.condition, current ? current->etag : NULL);
 }
 
+bool awaits_empty_complete(world *self, const key_facts *key)
+{
+    return cannot_abort(self) && key->has_ticket &&
+           (key->is_open || nk_same(key->complete.part_etags[0], "empty"));
+}
+
 static bool is_blocked(world *self, const key_facts *key)
 {
-    return prospect_of(self, key) != NK_OK || !condition_holds(self, key);
+    return (cannot_abort(self) && key->retiring) || prospect_of(self, key) != NK_OK ||
+           !condition_holds(self, key);
 }
 
 const char *lack_of_evidence_for(world *self, const model_upload *upload)
@@ -147,7 +159,7 @@ static bool can_publish(world *self, const key_facts *key, bool with_source)
 
 bool can_finish(world *self, const key_facts *key, bool with_source)
 {
-    return can_publish(self, key, with_source) &&
+    return can_publish(self, key, with_source) && !awaits_empty_complete(self, key) &&
            outlook_of_set(self, key) <= (with_source ? NEEDS_ITS_SOURCE : CAN_GO_ON);
 }
 
@@ -164,6 +176,7 @@ void observe_commits(world *self)
         key->blocked = blocked;
         key->was_blocked |= blocked;
         key->was_partial |= rest == IS_PARTIAL;
+        key->lost_evidence |= awaits_empty_complete(self, key);
         key->lost_evidence |=
             key->is_open ? key->retiring : lack_of_evidence_for(self, key->upload) != NULL;
     }

@@ -22,7 +22,9 @@ static void check_deed(caller *self, const key_facts *key, const nk_sighting *si
     bool aborted = false;
     for (size_t i = 0; i < home->store->upload_count; i++)
         aborted |= home->uploads[i].key == key && home->uploads[i].abort_heard;
-    EXPECT(home, aborted && (state == NK_ABORTED || state == NK_CLOSED || state == NK_RETIRED),
+    EXPECT(home,
+           (cannot_abort(home) ? sighting->deed != NK_DEED_ABORTED : aborted) &&
+               (state == NK_ABORTED || state == NK_CLOSED || state == NK_RETIRED),
            "reap: c%u has aborted nothing", self->number);
 }
 

@@ -61,7 +61,7 @@ static void check_publication(world *self, const model_version *version)
     EXPECT(self, !winner || winner >= self->store->versions + owner->versions_before,
            "order: c%u loses to a write from before its commit", owner->number);
     unsigned every_part = (1U << version->part_count) - 1;
-    EXPECT(self, (version->upload->held & every_part) != every_part,
+    EXPECT(self, version->upload->is_blocks || (version->upload->held & every_part) != every_part,
            "P1: %s is whole again, and could publish twice", version->upload->id);
     EXPECT(self, key->state != NK_DIRECTORY, "P1: %s is a directory's, and has published", name);
     const quirks *store = self->store->quirks;
@@ -135,7 +135,7 @@ static void check_always(world *self)
         else if (store->versions[i].sender)
             check_put(self, &store->versions[i]);
     }
-    for (size_t i = 0; !self->ledger_damaged && i < store->upload_count; i++)
+    for (size_t i = 0; !self->ledger_damaged && !cannot_abort(self) && i < store->upload_count; i++)
         check_reachable(self, &store->uploads[i]);
     for (size_t i = 0; i < KEY_COUNT; i++) {
         const key_facts *key = &self->keys[i];

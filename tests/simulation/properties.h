@@ -44,6 +44,8 @@ bool is_named(world *self, const model_upload *upload);
 const char *lack_of_evidence_for(world *self, const model_upload *upload);
 /* These two are for a key that is kept or committing. */
 bool can_finish(world *self, const key_facts *key, bool with_source);
+/* Whether a Complete of empty content may be under way, where another could publish again. */
+bool awaits_empty_complete(world *self, const key_facts *key);
 /* Words for why a reconcile can neither finish nor withdraw it, or NULL. */
 const char *cause_to_retire(world *self, const key_facts *key);
 

@@ -5,8 +5,11 @@
     NK_OK, .complete_outruns_abort = true, .revives_aborted = true, .orders_by_create = true,      \
            .is_known_not_to_revive = true
 
-/* The first five, Ceph and moto are measured by tests/conformance. The rest follow manuals and
- * reports. */
+#define AZURE_QUIRKS                                                                               \
+    NK_MISSING, .stages_blocks = true, .keeps_replaced_parts = true, .encrypts = true
+
+/* The first five, Ceph, moto and Azurite are measured by tests/conformance. The rest follow manuals
+ * and reports. */
 const quirks quirks_of[BRAND_COUNT] = {
     [LIKE_DIRECTORY] = {"directory", NK_OK, .directory = true},
     [LIKE_MINIO] = {"MinIO", MINIO_QUIRKS, .versioned = true, .is_known_not_to_revive = true},
@@ -27,6 +30,10 @@ const quirks quirks_of[BRAND_COUNT] = {
     [LIKE_HIDDEN_CEPH] = {"Ceph behind a proxy", NK_OK, .never_matches = true},
     [LIKE_GOOGLE] = {"Google", NK_MISSING, .ignores_conditions_on_complete = true,
                      .is_unknown = true},
+    [LIKE_AZURE] = {"Azure", AZURE_QUIRKS, .versioned = true},
+    [LIKE_AZURE_UNVERSIONED] = {"unversioned Azure", AZURE_QUIRKS},
+    [LIKE_AZURITE] = {"Azurite", AZURE_QUIRKS, .only_commits_drop_blocks = true,
+                      .checks_no_signature = true},
 };
 
 nk_capabilities model_capabilities(const quirks *kind)
@@ -37,6 +44,14 @@ nk_capabilities model_capabilities(const quirks *kind)
                                  .is_near = true,
                                  .guards_names = true,
                                  .spoils = true};
+    if (kind->stages_blocks)
+        return (nk_capabilities){.resumes = true,
+                                 .puts = true,
+                                 .guards_names = true,
+                                 .drops_on_write = true,
+                                 .cannot_abort = true,
+                                 .repeats_empty = true,
+                                 .succeeds_once = true};
     return (nk_capabilities){
         .resumes = true, .puts = true, .may_revive = true, .may_order_by_create = true};
 }

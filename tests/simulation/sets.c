@@ -140,7 +140,7 @@ static bool is_in_journal(world *self, const model_upload *member)
 static void check_reachable(world *self, const model_upload *upload, bool reads_journal)
 {
     const model_upload *gate = facts_of(self, upload)->gate;
-    if (!gate || !upload->held || upload->abort_answered || upload->revived)
+    if (!gate || cannot_abort(self) || !upload->held || upload->abort_answered || upload->revived)
         return;
     EXPECT(self, is_named(self, gate) && (!reads_journal || is_in_journal(self, upload)),
            "P5: no record leads to %s, which has parts", upload->id);
@@ -321,7 +321,7 @@ static void check_part(world *self, const model_upload *member)
 {
     const model_version *version = model_version_of(self->store, member);
     unsigned every_part = version ? (1U << version->part_count) - 1 : ~0U;
-    EXPECT(self, (member->held & every_part) != every_part,
+    EXPECT(self, member->is_blocks || (member->held & every_part) != every_part,
            "P1: %s is whole again, and could publish twice", member->id);
     check_reachable(self, member, true);
 }

@@ -1,5 +1,5 @@
-/* simulate [sets] FIRST COUNT    runs that many seeds, and stops at the first that fails
- * simulate [sets] SEED           runs one, and prints its trace */
+/* simulate [azure] [sets] FIRST COUNT    runs that many seeds, and stops at the first that fails
+ * simulate [azure] [sets] SEED           runs one, and prints its trace */
 #include "base/memory.h"
 #include "simulation/properties.h"
 #include "simulation/story.h"
@@ -24,6 +24,11 @@ static struct {
     const char *name;
     stories in;   /* Which have to reach it. */
     bool is_rare; /* So few seeds may miss it. */
+    enum {
+        ANYWHERE,
+        NOT_ON_AZURE,
+        ON_AZURE
+    } where;
     uint64_t count;
 } outcomes[] = {
     {"published", .in = ALL},
@@ -38,13 +43,13 @@ static struct {
     {.name = "invalid_name", .is_rare = true},
     {.name = "source_unreadable"},
     {.name = "access_denied"},
-    {.name = "store_unsupported"},
+    {.name = "store_unsupported", .where = NOT_ON_AZURE},
     {.name = "store_unreachable"},
     {.name = "deadline"},
     {.name = "cancelled"},
     {.name = "poisoned"},
     {.name = "out_of_memory"},
-    {"needs_source", .in = ALL},
+    {"needs_source", .in = ALL, .where = NOT_ON_AZURE},
     {.name = "conflict"},
     {.name = "indeterminate"},
     {"partial", .in = SETS},
@@ -62,7 +67,7 @@ static struct {
     {.name = "skipped some"},
     {"reap finished", .in = ALL},
     {.name = "reap gave_up"},
-    {.name = "reap aborted"},
+    {.name = "reap aborted", .where = NOT_ON_AZURE},
     {.name = "reap withdrew"},
     {.name = "reap retired"},
     {.name = "passed"},
@@ -70,12 +75,12 @@ static struct {
 
     {"upload resumed", .in = ALL},
     {"upload withdrawn", .in = ALL},
-    {"upload revived", .in = ALL},
-    {.name = "upload overtaken"},
+    {"upload revived", .in = ALL, .where = NOT_ON_AZURE},
+    {.name = "upload overtaken", .where = NOT_ON_AZURE},
     {.name = "upload published by the short path"},
     {.name = "upload left an unclaimed part"},
-    {"upload lost its parts", .in = ALL},
-    {"upload replaced a member", .in = SETS},
+    {"upload lost its parts", .in = ALL, .where = NOT_ON_AZURE},
+    {"upload replaced a member", .in = SETS, .where = NOT_ON_AZURE},
     {"upload lost its gate to a rival", .in = SETS},
 
     {.name = "key ended committed"},
@@ -93,9 +98,12 @@ static struct {
     {.name = "commit needed a retire, as its anchor was lost", .is_rare = true},
     {.name = "commit needed a retire, as one had been begun", .is_rare = true},
     {.name = "commit needed a retire, as no signature expires"},
+    {"commit needed the impossible, as it was empty", .in = ALL, .where = ON_AZURE},
     {"commit needed a retire, as its set was partial", .in = SETS},
-    {"commit needed a retire, as its set lacked a source", .in = SETS},
+    {"commit needed a retire, as its set lacked a source", .in = SETS, .where = NOT_ON_AZURE},
 };
+
+static bool on_azure;
 
 static void count_outcome(const char *subject, const char *name)
 {
@@ -155,7 +163,8 @@ static bool print_outcomes(stories told)
 {
     bool reached = true;
     for (size_t i = 0; i < NK_COUNT(outcomes); i++) {
-        bool is_due = outcomes[i].in == ALL || outcomes[i].in == told;
+        bool is_due = (outcomes[i].in == ALL || outcomes[i].in == told) &&
+                      outcomes[i].where != (on_azure ? NOT_ON_AZURE : ON_AZURE);
         if (is_due || outcomes[i].count > 0)
             printf("%10" PRIu64 " %s\n", outcomes[i].count, outcomes[i].name);
         reached &= outcomes[i].count > 0 || outcomes[i].is_rare || !is_due;
@@ -166,7 +175,7 @@ static bool print_outcomes(stories told)
 static bool passes(uint64_t seed, stories told, FILE *trace, uint64_t *steps)
 {
     static world played;
-    story_play(&played, seed, told == SETS, trace);
+    story_play(&played, seed, told == SETS, on_azure, trace);
     count_outcomes(&played);
     *steps += played.steps;
     if (world_end(&played))
@@ -184,6 +193,9 @@ static bool parse_number(const char *text, uint64_t *number)
 
 int main(int argc, char **argv)
 {
+    on_azure = nk_same(argv[1], "azure");
+    argc -= on_azure;
+    argv += on_azure;
     stories told = nk_same(argv[1], "sets") ? SETS : OBJECTS;
     argc -= told == SETS;
     argv += told == SETS;
@@ -191,8 +203,7 @@ int main(int argc, char **argv)
     uint64_t count = 1;
     if (argc < 2 || argc > 3 || !parse_number(argv[1], &first) ||
         (argc == 3 && !parse_number(argv[2], &count))) {
-        fprintf(stderr,
-                "usage: simulate [sets] FIRST COUNT, or simulate [sets] SEED for a trace\n");
+        fprintf(stderr, "usage: simulate [azure] [sets] FIRST COUNT, or only a SEED for a trace\n");
         return 2;
     }
     uint64_t steps = 0;

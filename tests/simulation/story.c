@@ -29,10 +29,10 @@ static uint64_t scramble(uint64_t seed)
 
 static store_brand brand_for(uint64_t seed, bool with_sets)
 {
-    store_brand brand = (store_brand)(seed % BRAND_COUNT);
+    store_brand brand = (store_brand)(seed % LIKE_AZURE);
     /* Little can happen on a store that is unfit. */
     if (is_fit(&quirks_of[brand]) || (brand == LIKE_CEPH && !with_sets) ||
-        seed / BRAND_COUNT % 8 == 0)
+        seed / LIKE_AZURE % 8 == 0)
         return brand;
     return brand == LIKE_OLD_MINIO ? LIKE_AWS_WITH_KMS : LIKE_SEAWEEDFS;
 }
@@ -565,11 +565,15 @@ static void cast_for_sets(world *self, call_plan usual)
     casts[roll(self, NK_COUNT(casts))](self, usual);
 }
 
-void story_play(world *self, uint64_t seed, bool with_sets, FILE *trace)
+void story_play(world *self, uint64_t seed, bool with_sets, bool on_azure, FILE *trace)
 {
-    world_begin(self, scramble(seed), brand_for(seed, with_sets), trace);
+    store_brand brand =
+        on_azure ? LIKE_AZURE + seed % (BRAND_COUNT - LIKE_AZURE) : brand_for(seed, with_sets);
+    world_begin(self, scramble(seed), brand, trace);
+    if (on_azure)
+        self->token_holders = PICK(self, 0, 0, 0xff, 0x55, 0xaa);
     self->has_sets = with_sets;
-    self->proves_guards = !is_fit(self->store->quirks) || seed / BRAND_COUNT % 8 == 1;
+    self->proves_guards = !is_fit(self->store->quirks) || seed / LIKE_AZURE % 8 == 1;
     draw_weather(self);
     self->store->page_size = 1 + roll(self, MODEL_PAGE_SIZE);
     if (!self->store->quirks->directory)
@@ -577,6 +581,8 @@ void story_play(world *self, uint64_t seed, bool with_sets, FILE *trace)
     if (chance(self, 25))
         model_put(self->store, with_sets ? "a/unrelated" : object_names[0]);
     call_plan usual = draw_request(self, NULL);
+    if (on_azure && chance(self, 25))
+        usual.content = "";
     (with_sets ? cast_for_sets : cast_for_objects)(self, usual);
     for (unsigned left = PICK(self, 0, 0, 0, 1, 1, 2); left > 0; left--)
         cast_operator(self, usual);

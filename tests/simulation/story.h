@@ -4,4 +4,4 @@
 #include "simulation/world.h"
 
 /* Begins the world and runs it. The caller ends it. */
-void story_play(world *self, uint64_t seed, bool with_sets, FILE *trace);
+void story_play(world *self, uint64_t seed, bool with_sets, bool on_azure, FILE *trace);

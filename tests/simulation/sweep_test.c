@@ -394,10 +394,12 @@ int main(int argc, char **argv)
         {"second reap", prepare_second_reap, LIKE_MINIO, .outcome = "reaped"},
         {"list", prepare_list, LIKE_MINIO, .outcome = "listed"},
         {"verify", prepare_verify, LIKE_MINIO, .outcome = "passed"},
+        {"upload to Azure", prepare_upload, LIKE_AZURE, .outcome = "published"},
         {"doctor", prepare_doctor, LIKE_MINIO, .outcome = "passed"},
     };
     static subject sets[] = {
         {"upload", prepare_set, LIKE_SEAWEEDFS, .outcome = "published"},
+        {"upload to Azure", prepare_set, LIKE_AZURE, .outcome = "published"},
         {"commit by key", prepare_kept_set, LIKE_DIRECTORY, .outcome = "published"},
         {"resume", prepare_resumed_set, LIKE_AWS_WITH_KMS, "published", .resumes = true},
         {"fence", prepare_fenced_set, LIKE_MINIO, .outcome = "closed"},

@@ -23,7 +23,8 @@ void world_begin(world *self, uint64_t seed, store_brand brand, FILE *trace)
                    .max_part_size = 1024,
                    .max_put_size = 1024,
                    .max_parts = 10000,
-                   .batch_parts = 3},
+                   .batch_parts = 3,
+                   .staging_life = BLOCK_LIFE + 24 * HOUR},
         .weather = {.latency = 10, .long_delay = 1000},
         .trace = trace,
         .heap_before = heap_in_use(),
@@ -107,7 +108,7 @@ void world_change_object(world *self)
 
 void world_meddle(world *self)
 {
-    if (self->store->upload_count == 0 || chance(self, 85)) {
+    if (self->store->upload_count == 0 || cannot_abort(self) || chance(self, 85)) {
         world_change_object(self);
         return;
     }

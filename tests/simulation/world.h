@@ -76,6 +76,7 @@ typedef struct key_facts {
     /* While it is kept or committing. */
     model_request complete; /* As decided. */
     bool retiring, replaces_nothing;
+    bool has_ticket, has_undated_ticket;
     bool blocked;         /* That Complete would fail, or must not be sent. */
     nk_millis blocked_at; /* When that was last so, or -1. */
 
@@ -120,6 +121,8 @@ struct world {
     long heap_before;
     bool proves_guards; /* Otherwise nk knows that the store enforces conditions on Complete. */
     bool has_sets;
+    unsigned token_holders; /* A bit for each node, by its number modulo 8, whose requests have no
+                               date. */
     bool memory_ran_out, clocks_jumped, ledger_damaged;
     key_facts keys[KEY_COUNT];
     upload_facts uploads[MODEL_MAX_UPLOADS];
@@ -155,6 +158,12 @@ static inline upload_facts *facts_of(world *self, const model_upload *upload)
 static inline nk_millis store_time(const world *self)
 {
     return self->sim.now + self->store_clock_skew;
+}
+
+/* Such a store promises no P5. It drops what is staged by itself. */
+static inline bool cannot_abort(const world *self)
+{
+    return self->store->quirks->stages_blocks;
 }
 
 /* An upload of the doctor or of the proof of guards, whose one part is empty. */
