@@ -22,6 +22,7 @@ typedef struct trial {
     proxy *proxy;
     process *upload, *rerun;
     const json_t *first_answer, *status;
+    const char *first_etag;     /* Of what the upload itself published, or NULL. */
     atomic_uint later_requests; /* Since the target. */
 } trial;
 
@@ -118,6 +119,10 @@ static void reconcile_and_judge(trial *trial)
 {
     const char *path = trial->path;
     proxy_heal(trial->proxy);
+    /* Azurite keeps no versions, but each publication has its own success and its own ETag. */
+    require(!is_on_azure(trial->store) || proxy_count_stored(trial->proxy, STEP_COMPLETE) <= 1);
+    if (store_count_versions(trial->store, NAME))
+        trial->first_etag = bucket_header(trial->store->bucket, NAME, "ETag");
     process *reconcile = start_reconcile(trial->store, NULL);
     trial->status = answer_of(reconcile);
     if (says(trial->status, "outcome", "committed")) {
@@ -147,8 +152,11 @@ static void judge_rerun(const trial *trial)
         assert_same_receipt(receipt, trial->first_answer);
     assert_published_once(trial->store, NAME, path);
     assert_field(receipt, "etag", bucket_header(trial->store->bucket, NAME, "ETag"));
-    assert_field(receipt, "version_id",
-                 bucket_header(trial->store->bucket, NAME, "x-amz-version-id"));
+    if (trial->first_etag)
+        assert_field(receipt, "etag", trial->first_etag);
+    if (!is_on_azure(trial->store))
+        assert_field(receipt, "version_id",
+                     bucket_header(trial->store->bucket, NAME, "x-amz-version-id"));
     assert_state(trial->store, KEY, "committed");
 }
 

@@ -43,8 +43,8 @@ static nk_millis time_at(const subject *store)
 static void a_reply_tells_what_the_store_is(const subject *store)
 {
     require(time_at(store) > 0);
-    require(may_revive(store) ==
-            (!store->quirks->directory && !store->quirks->is_known_not_to_revive));
+    require(may_revive(store) == (!store->quirks->directory && !store->quirks->stages_blocks &&
+                                  !store->quirks->is_known_not_to_revive));
 }
 
 /* Records */
@@ -75,11 +75,11 @@ static void a_swap_needs_the_latest_etag(const subject *store)
     expect(store, NK_CONDITION_FAILED, NK_SWAP, RECORD, .swap = {"three", first});
 }
 
-static void equal_records_have_equal_etags(const subject *store)
+static void equal_records_may_have_equal_etags(const subject *store)
 {
     const char *first = expect(store, NK_OK, NK_SWAP, RECORD, .swap.body = "one")->record.etag;
-    assert_string_equal(first,
-                        expect(store, NK_OK, NK_SWAP, RECORD, .swap = {"one", first})->record.etag);
+    const char *second = expect(store, NK_OK, NK_SWAP, RECORD, .swap = {"one", first})->record.etag;
+    require(equal(first, second) == !store->quirks->stages_blocks);
 }
 
 static void a_swap_may_revive_a_missing_record(const subject *store)
@@ -313,7 +313,8 @@ static void a_write_since_create_may_kill_an_upload(const subject *store)
 {
     upload staged = stage(store, 1);
     nk_condition if_unchanged = {.if_match = overwrite(store, 2)};
-    expect(store, store->quirks->orders_by_create ? NK_DEAD : NK_OK,
+    nk_answer answer = store->quirks->orders_by_create ? NK_DEAD : NK_OK;
+    expect(store, store->quirks->stages_blocks ? NK_MISSING : answer,
            COMPLETING(staged, if_unchanged));
 }
 
@@ -362,8 +363,8 @@ static void tidying_takes_the_evidence_of_a_directory_alone(const subject *store
     tidy(store, staged);
     require(expect(store, NK_OK, NK_HEAD, LOOKING_FOR(staged))->object.ours ==
             !store->quirks->directory);
-    expect(store, store->quirks->versioned ? NK_OK : NK_MISSING, NK_FIND_VERSION,
-           LOOKING_FOR(staged));
+    bool is_kept = store->quirks->versioned || store->quirks->stages_blocks;
+    expect(store, is_kept ? NK_OK : NK_MISSING, NK_FIND_VERSION, LOOKING_FOR(staged));
 }
 
 static void a_sweep_spares_an_open_upload(const subject *store)
@@ -425,7 +426,10 @@ static void part_etags_are_listed_by_number(const subject *store)
     require(listed->part_etags.count == 3 && !listed->part_etags.items[1]);
     assert_string_equal(listed->part_etags.items[0], staged.parts[0].etag);
     assert_string_equal(listed->part_etags.items[2], third.etag);
-    expect(store, NK_OK, NK_ABORT, ABOUT(staged));
+    if (store->quirks->stages_blocks)
+        overwrite(store, 2);
+    else
+        expect(store, NK_OK, NK_ABORT, ABOUT(staged));
     expect(store, NK_MISSING, NK_LIST_PARTS, ABOUT(staged), .list_parts.count = 3);
 }
 
@@ -450,7 +454,8 @@ static void a_complete_cannot_name_a_part_that_was_never_sent(const subject *sto
 {
     upload staged = stage(store, 1);
     staged.parts[0].etag = stage(store, 2).parts[0].etag;
-    expect(store, NK_BAD_PART, COMPLETING(staged, if_free));
+    expect(store, store->quirks->stages_blocks ? NK_MISSING : NK_BAD_PART,
+           COMPLETING(staged, if_free));
     expect(store, NK_MISSING, NK_HEAD, LOOKING_FOR(staged));
 }
 
@@ -468,26 +473,88 @@ static void a_put_keeps_its_stamp_and_its_condition(const subject *store)
     expect(store, NK_OK, NK_PUT, NAME, .put = {span, digest, put->object.etag, .stamp = "two"});
 }
 
+/* What only Azure does */
+
+static void nothing_aborts_an_upload(const subject *store)
+{
+    upload staged = stage(store, 1);
+    require(is_unsupported(ask(store, NK_ABORT, ABOUT(staged))));
+    expect(store, NK_OK, NK_LIST_PARTS, ABOUT(staged));
+}
+
+static void a_commit_drops_the_other_uploads_of_its_name(const subject *store)
+{
+    upload staged = stage(store, 1);
+    const char *etag = overwrite(store, 2);
+    expect(store, NK_MISSING, NK_LIST_PARTS, ABOUT(staged));
+    expect(store, NK_MISSING, COMPLETING(staged, overwriting));
+    assert_string_equal(expect(store, NK_OK, NK_HEAD, .name = NAME)->object.etag, etag);
+}
+
+static void a_put_drops_them_too_but_not_on_the_emulator(const subject *store)
+{
+    static const atomic_bool never;
+    nk_put_arguments put = {sample_span(0, 10, 1), .if_match = overwrite(store, 2), .stamp = "one"};
+    require(!nk_span_hash(put.span, &never, NULL, NULL, &put.digest));
+    upload staged = stage(store, 1);
+    expect(store, NK_OK, NK_PUT, NAME, .put = put);
+    expect(store, store->quirks->only_commits_drop_blocks ? NK_OK : NK_MISSING, NK_LIST_PARTS,
+           ABOUT(staged));
+}
+
+static void a_part_that_comes_after_the_commit_brings_nothing_back(const subject *store)
+{
+    upload staged = stage(store, 1);
+    expect(store, NK_OK, COMPLETING(staged, overwriting));
+    require(!equal(send_part(store, staged, 1, 10, 1).etag, staged.parts[0].etag));
+    expect(store, NK_MISSING, NK_LIST_PARTS, ABOUT(staged));
+    expect(store, NK_MISSING, COMPLETING(staged, overwriting));
+}
+
+static void an_upload_that_was_dropped_early_is_unlisted_and_yet_completes(const subject *store)
+{
+    upload staged = create(store);
+    overwrite(store, 2);
+    staged.parts[staged.count++] = send_part(store, staged, 1, 10, 1);
+    expect(store, NK_MISSING, NK_LIST_PARTS, ABOUT(staged));
+    expect(store, NK_OK, COMPLETING(staged, overwriting));
+}
+
+static void empty_content_publishes_at_each_complete(const subject *store)
+{
+    upload staged = create(store);
+    staged.parts[staged.count++] = send_part(store, staged, 1, 0, 1);
+    const char *etag = expect(store, NK_OK, COMPLETING(staged, overwriting))->object.etag;
+    require(expect(store, NK_OK, NK_HEAD, NAME, .look.only_looking = true)->object.size == 0);
+    expect(store, NK_MISSING, NK_LIST_PARTS, ABOUT(staged));
+    assert_string_not_equal(expect(store, NK_OK, COMPLETING(staged, overwriting))->object.etag,
+                            etag);
+}
+
 /* Every case on every store */
+
+enum {
+    DIRECTORIES = 1,
+    BUCKETS = 2,
+    CONTAINERS = 4,
+};
 
 typedef struct test_case {
     const char *name;
     void (*run)(const subject *store);
-    bool on_directory, on_s3;
+    unsigned stores;
 } test_case;
 
-#define ANY(function)                                                                              \
+#define ON(stores, function)                                                                       \
     {                                                                                              \
-#function, function, true, true                                                            \
+#function, function, stores                                                                \
     }
-#define DIRECTORY_ONLY(function)                                                                   \
-    {                                                                                              \
-#function, function, true, false                                                           \
-    }
-#define S3_ONLY(function)                                                                          \
-    {                                                                                              \
-#function, function, false, true                                                           \
-    }
+#define ANY(function) ON(DIRECTORIES | BUCKETS | CONTAINERS, function)
+
+static unsigned family_of(const quirks *kind)
+{
+    return kind->directory ? DIRECTORIES : kind->stages_blocks ? CONTAINERS : BUCKETS;
+}
 
 static const test_case cases[] = {
     ANY(a_verb_that_a_store_lacks_is_refused),
@@ -495,7 +562,7 @@ static const test_case cases[] = {
     ANY(a_record_reads_as_it_was_written),
     ANY(a_record_is_created_once),
     ANY(a_swap_needs_the_latest_etag),
-    ANY(equal_records_have_equal_etags),
+    ANY(equal_records_may_have_equal_etags),
     ANY(a_swap_may_revive_a_missing_record),
     ANY(records_are_listed_with_their_times),
     ANY(a_store_that_works_can_be_examined),
@@ -506,23 +573,29 @@ static const test_case cases[] = {
     ANY(a_range_is_read_whole_or_not_at_all),
     ANY(a_part_may_be_empty),
     ANY(an_upload_publishes_once),
-    ANY(a_published_upload_takes_no_part_and_no_abort),
-    ANY(an_aborted_upload_is_gone),
+    ON(DIRECTORIES | BUCKETS, a_published_upload_takes_no_part_and_no_abort),
+    ON(DIRECTORIES | BUCKETS, an_aborted_upload_is_gone),
     ANY(a_taken_name_refuses_a_complete),
     ANY(another_etag_refuses_a_complete),
     ANY(a_write_since_create_may_kill_an_upload),
-    ANY(the_later_create_may_win),
+    ON(DIRECTORIES | BUCKETS, the_later_create_may_win),
     ANY(a_complete_may_match_a_missing_object),
     ANY(evidence_outlives_the_object_where_it_is_kept),
     ANY(tidying_takes_the_evidence_of_a_directory_alone),
-    DIRECTORY_ONLY(a_sweep_spares_an_open_upload),
-    DIRECTORY_ONLY(a_spoiled_upload_is_dead_and_listed_until_its_abort),
-    DIRECTORY_ONLY(a_published_upload_cannot_be_spoiled),
-    S3_ONLY(only_an_old_date_expires),
-    S3_ONLY(part_etags_are_listed_by_number),
-    S3_ONLY(a_late_part_is_never_published),
-    S3_ONLY(a_complete_cannot_name_a_part_that_was_never_sent),
-    S3_ONLY(a_put_keeps_its_stamp_and_its_condition),
+    ON(DIRECTORIES, a_sweep_spares_an_open_upload),
+    ON(DIRECTORIES, a_spoiled_upload_is_dead_and_listed_until_its_abort),
+    ON(DIRECTORIES, a_published_upload_cannot_be_spoiled),
+    ON(BUCKETS | CONTAINERS, only_an_old_date_expires),
+    ON(BUCKETS | CONTAINERS, part_etags_are_listed_by_number),
+    ON(BUCKETS | CONTAINERS, a_late_part_is_never_published),
+    ON(BUCKETS | CONTAINERS, a_complete_cannot_name_a_part_that_was_never_sent),
+    ON(BUCKETS | CONTAINERS, a_put_keeps_its_stamp_and_its_condition),
+    ON(CONTAINERS, nothing_aborts_an_upload),
+    ON(CONTAINERS, a_commit_drops_the_other_uploads_of_its_name),
+    ON(CONTAINERS, a_put_drops_them_too_but_not_on_the_emulator),
+    ON(CONTAINERS, a_part_that_comes_after_the_commit_brings_nothing_back),
+    ON(CONTAINERS, an_upload_that_was_dropped_early_is_unlisted_and_yet_completes),
+    ON(CONTAINERS, empty_content_publishes_at_each_complete),
 };
 
 static const struct {
@@ -536,6 +609,7 @@ static const struct {
     {SEAWEEDFS, LIKE_SEAWEEDFS},
     {CEPH, LIKE_CEPH},
     {MOTO, LIKE_MOTO},
+    {AZURE, LIKE_AZURITE},
 };
 
 typedef struct pairing {
@@ -572,7 +646,7 @@ static void add_tests(store_brand brand, const store_kind *real)
 {
     static pairing pairings[MAX_TESTS];
     for (size_t i = 0; i < COUNT(cases); i++) {
-        if (!(quirks_of[brand].directory ? cases[i].on_directory : cases[i].on_s3))
+        if (!(cases[i].stores & family_of(&quirks_of[brand])))
             continue;
         pairing *added = &pairings[test_count];
         *added = (pairing){&cases[i], brand, .real = real};
@@ -593,7 +667,7 @@ static int test_own_bucket(const char *url)
 {
     own_bucket = url;
     for (size_t i = 0; i < COUNT(cases); i++)
-        if (cases[i].on_s3)
+        if (cases[i].stores & BUCKETS)
             tests[test_count++] = (struct CMUnitTest){cases[i].name, run_on_own_bucket, NULL,
                                                       scope_end, (void *)&cases[i]};
     return _cmocka_run_group_tests("conformance", tests, test_count, NULL, NULL) != 0;
@@ -604,8 +678,9 @@ int main(int argc, char **argv)
 {
     if (argc > 1 && strncmp(argv[1], "s3://", strlen("s3://")) == 0)
         return test_own_bucket(argv[1]);
-    for (store_brand brand = 0; brand < LIKE_HIDDEN_CEPH; brand++)
-        add_tests(brand, NULL);
+    for (store_brand brand = 0; brand < BRAND_COUNT; brand++)
+        if (brand != LIKE_HIDDEN_CEPH && brand != LIKE_GOOGLE)
+            add_tests(brand, NULL);
     for (size_t i = 0; i < COUNT(real_stores); i++)
         add_tests(real_stores[i].twin, &real_stores[i].kind);
     cmocka_set_test_filter(argv[1]);

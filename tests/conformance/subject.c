@@ -45,6 +45,10 @@ subject *subject_open(const quirks *twin, const char *url)
     require(real->can.is_near == can.is_near && real->can.spoils == can.spoils);
     require(real->can.may_revive == can.may_revive);
     require(real->can.may_order_by_create == can.may_order_by_create);
+    require(real->can.drops_on_write == can.drops_on_write &&
+            real->can.cannot_abort == can.cannot_abort);
+    require(real->can.repeats_empty == can.repeats_empty &&
+            real->can.succeeds_once == can.succeeds_once);
     require(!real->kind->date == self->quirks->directory);
     return self;
 }

@@ -2,7 +2,11 @@
  * encoded, and with "=" after every name. */
 #include "support/bucket.h"
 
+#include "support/step.h"
+
 #include <curl/curl.h>
+#include <openssl/hmac.h>
+#include <openssl/sha.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -41,8 +45,13 @@ static CURLcode transfer(const bucket *bucket, const char *url, exchange *call)
     curl_easy_setopt(curl, CURLOPT_PROXY, "");
     curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, call->method);
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
-    curl_easy_setopt(curl, CURLOPT_AWS_SIGV4, "aws:amz:" TEST_REGION ":s3");
-    curl_easy_setopt(curl, CURLOPT_USERPWD, TEST_ACCESS_KEY ":" TEST_SECRET_KEY);
+    if (bucket->is_container) {
+        require(!call->name || call->query ||
+                curl_slist_append(headers, "x-ms-blob-type: BlockBlob"));
+    } else {
+        curl_easy_setopt(curl, CURLOPT_AWS_SIGV4, "aws:amz:" TEST_REGION ":s3");
+        curl_easy_setopt(curl, CURLOPT_USERPWD, TEST_ACCESS_KEY ":" TEST_SECRET_KEY);
+    }
     curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)PATIENCE_MS);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, reply);
     if (bucket->authority)
@@ -64,7 +73,21 @@ static CURLcode transfer(const bucket *bucket, const char *url, exchange *call)
 
 const char *bucket_endpoint(const bucket *bucket, int port)
 {
-    return text("%s://127.0.0.1:%d", bucket && bucket->authority ? "https" : "http", port);
+    return text("%s://127.0.0.1:%d%s", bucket && bucket->authority ? "https" : "http", port,
+                bucket && bucket->is_container ? "/" TEST_ACCOUNT : "");
+}
+
+const char *account_sas(const char *permissions)
+{
+    static const char version[] = "2020-10-02", expiry[] = "2100-01-01T00:00:00Z";
+    const char *terms =
+        text(TEST_ACCOUNT "\n%s\nb\nsco\n\n%s\n\n\n%s\n", permissions, expiry, version);
+    unsigned char mac[SHA256_DIGEST_LENGTH], signature[2 * sizeof mac];
+    require(HMAC(EVP_sha256(), TEST_SECRET_KEY, sizeof TEST_SECRET_KEY - 1,
+                 (const unsigned char *)terms, strlen(terms), mac, NULL));
+    EVP_EncodeBlock(signature, mac, sizeof mac);
+    return text("sv=%s&ss=b&srt=sco&sp=%s&se=%s&sig=%s", version, permissions, encoded(expiry),
+                encoded((char *)signature));
 }
 
 /* The reply, or NULL for a 404 that the call allows. */
@@ -73,6 +96,8 @@ static char *perform(const bucket *bucket, exchange *call)
     const char *url = text("%s/%s%s%s", bucket_endpoint(bucket, bucket->port), bucket->name,
                            call->name ? text("/%s", encoded_path(call->name)) : "",
                            call->query ? text("?%s", call->query) : "");
+    if (bucket->is_container)
+        url = text("%s%s%s", url, call->query ? "&" : "?", account_sas("rwdlact"));
     CURLcode result = transfer(bucket, url, call);
     check(result == CURLE_OK, "%s %s: %s", call->method, url, curl_easy_strerror(result));
     if (call->status == 404 && call->may_be_missing)
@@ -94,34 +119,49 @@ words xml_elements(const char *xml, const char *tag)
     return found;
 }
 
-static void delete_bucket(void *bucket)
+/* What a request for the bucket itself needs. */
+static const char *own_query(const bucket *bucket)
 {
-    perform(bucket, &(exchange){"DELETE", .header = "x-minio-force-delete: true"});
+    return bucket->is_container ? "restype=container" : NULL;
 }
 
-static bucket *create(int port, const char *authority, const char *header)
+static void delete_bucket(void *bucket)
+{
+    perform(bucket, &(exchange){"DELETE", .query = own_query(bucket),
+                                .header = "x-minio-force-delete: true"});
+}
+
+static bucket *create(bucket place, const char *header)
 {
     unsigned long long id = 0;
     require(getrandom(&id, sizeof id, 0) == sizeof id);
     bucket *created = allocate(sizeof *created);
-    *created = (bucket){port, authority, text("nk-test-%016llx", id)};
-    perform(created, &(exchange){"PUT", .content = "", .header = header});
+    *created = place;
+    created->name = text("nk-test-%016llx", id);
+    perform(created,
+            &(exchange){"PUT", .query = own_query(created), .content = "", .header = header});
     return created;
 }
 
 const bucket *bucket_create(int port, const char *authority)
 {
-    return defer(delete_bucket, create(port, authority, NULL));
+    return defer(delete_bucket, create((bucket){port, .authority = authority}, NULL));
+}
+
+const bucket *bucket_create_container(int port, const char *authority)
+{
+    return defer(delete_bucket, create((bucket){port, authority, .is_container = true}, NULL));
 }
 
 const bucket *bucket_create_for_good(int port)
 {
-    return create(port, NULL, NULL);
+    return create((bucket){.port = port}, NULL);
 }
 
 const bucket *bucket_create_locked(int port)
 {
-    const bucket *created = create(port, NULL, "x-amz-bucket-object-lock-enabled: true");
+    const bucket *created =
+        create((bucket){.port = port}, "x-amz-bucket-object-lock-enabled: true");
     const char *xml = "<ObjectLockConfiguration><ObjectLockEnabled>Enabled</ObjectLockEnabled>"
                       "<Rule><DefaultRetention><Mode>GOVERNANCE</Mode><Days>1</Days>"
                       "</DefaultRetention></Rule></ObjectLockConfiguration>";
@@ -170,7 +210,8 @@ const char *bucket_header(const bucket *bucket, const char *name, const char *he
 
 const char *bucket_tag(const bucket *bucket, const char *name, const char *tag)
 {
-    const char *xml = perform(bucket, &(exchange){"GET", name, .query = "tagging="});
+    const char *xml = perform(
+        bucket, &(exchange){"GET", name, .query = bucket->is_container ? "comp=tags" : "tagging="});
     for (words pair = xml_elements(xml, "Tag"); *pair; pair++)
         if (equal(*xml_elements(*pair, "Key"), tag))
             return *xml_elements(*pair, "Value");
@@ -179,9 +220,11 @@ const char *bucket_tag(const bucket *bucket, const char *name, const char *tag)
 
 const char *bucket_list(const bucket *bucket)
 {
-    const char *xml = perform(bucket, &(exchange){"GET", .query = "encoding-type=url&list-type=2"});
+    const char *query =
+        bucket->is_container ? "comp=list&restype=container" : "encoding-type=url&list-type=2";
+    const char *xml = perform(bucket, &(exchange){"GET", .query = query});
     const char *listing = "";
-    for (words name = xml_elements(xml, "Key"); *name; name++)
+    for (words name = xml_elements(xml, bucket->is_container ? "Name" : "Key"); *name; name++)
         listing = text("%s%s\n", listing, *name);
     return listing;
 }
@@ -189,6 +232,8 @@ const char *bucket_list(const bucket *bucket)
 /* Every name that begins with `name` counts, which can only make a check stricter. */
 size_t bucket_count_versions(const bucket *bucket, const char *name)
 {
+    if (bucket->is_container)
+        return bucket_get(bucket, name, NULL) != NULL;
     const char *query = text("prefix=%s&versions=", encoded(name));
     return count_words(
         xml_elements(perform(bucket, &(exchange){"GET", .query = query}), "Version"));
@@ -209,8 +254,20 @@ size_t bucket_count_uploads(const bucket *bucket, const char *name)
     return count_words(upload_queries(bucket, name));
 }
 
+static size_t count_blocks(const bucket *bucket, const char *name)
+{
+    const char *xml =
+        bucket_request(bucket, "GET", name, "comp=blocklist&blocklisttype=uncommitted", NULL, NULL);
+    size_t count = 0;
+    for (words id = xml_elements(xml ? xml : "", "Name"); *id; id++)
+        count += !strstr(*id, WITNESS_SUFFIX);
+    return count;
+}
+
 size_t bucket_count_parts(const bucket *bucket, const char *name)
 {
+    if (bucket->is_container)
+        return count_blocks(bucket, name);
     size_t count = 0;
     for (words query = upload_queries(bucket, name); *query; query++) {
         /* MinIO goes on listing an upload whose Abort raced with a part, though it is gone. */

@@ -19,36 +19,51 @@ const char *endpoint_url(const fixture *store)
     return bucket_endpoint(store->bucket, store->port);
 }
 
+bool is_on_azure(const fixture *store)
+{
+    return store->bucket && store->bucket->is_container;
+}
+
 const char *endpoint_setting(const fixture *store)
 {
-    return text("AWS_ENDPOINT_URL=%s", endpoint_url(store));
+    return text("%s=%s", is_on_azure(store) ? "AZURE_STORAGE_SERVICE_ENDPOINT" : "AWS_ENDPOINT_URL",
+                endpoint_url(store));
 }
 
 void use_endpoint(const fixture *store)
 {
     require(setenv("AWS_ENDPOINT_URL", endpoint_url(store), 1) == 0);
+    require(setenv("AZURE_STORAGE_SERVICE_ENDPOINT", endpoint_url(store), 1) == 0);
 }
 
 void trust(const fixture *store)
 {
-    require(setenv("AWS_CA_BUNDLE", store->bucket->authority, 1) == 0);
+    require(setenv(is_on_azure(store) ? "REQUESTS_CA_BUNDLE" : "AWS_CA_BUNDLE",
+                   store->bucket->authority, 1) == 0);
 }
 
 static void isolate_environment(void)
 {
     for (words setting = concatenate((words)environ, NULL); *setting; setting++) {
         const char *name = text("%.*s", (int)strcspn(*setting, "="), *setting);
-        if (strstr(name, "AWS_") == name || strstr(name, "RCLONE_") == name ||
-            strcasestr(name, "_proxy") || equal(name, "NK_STORE") || equal(name, "NK_LEDGER"))
+        if (strstr(name, "AWS_") == name || strstr(name, "AZURE_") == name ||
+            strstr(name, "IDENTITY_") == name || strstr(name, "RCLONE_") == name ||
+            equal(name, "REQUESTS_CA_BUNDLE") || strcasestr(name, "_proxy") ||
+            equal(name, "NK_STORE") || equal(name, "NK_LEDGER"))
             unsetenv(name);
     }
-    static const char *const settings[][2] = {
+    const char *nowhere = bucket_endpoint(NULL, closed_port());
+    const char *const settings[][2] = {
         {"AWS_ACCESS_KEY_ID", TEST_ACCESS_KEY},
         {"AWS_SECRET_ACCESS_KEY", TEST_SECRET_KEY},
         {"AWS_REGION", TEST_REGION},
         {"AWS_CONFIG_FILE", "/dev/null"},
         {"AWS_SHARED_CREDENTIALS_FILE", "/dev/null"},
         {"AWS_EC2_METADATA_DISABLED", "true"},
+        {"AZURE_STORAGE_ACCOUNT", TEST_ACCOUNT},
+        {"AZURE_STORAGE_KEY", TEST_ACCOUNT_KEY},
+        {"AZURE_AUTHORITY_HOST", nowhere},
+        {"AZURE_POD_IDENTITY_AUTHORITY_HOST", nowhere},
     };
     for (size_t i = 0; i < COUNT(settings); i++)
         require(setenv(settings[i][0], settings[i][1], 1) == 0);
@@ -84,6 +99,11 @@ static const bucket *create_bucket(store_kind kind)
         return bucket_create_for_good(port_in("NK_TEST_CEPH_PORT"));
     case MOTO:
         return bucket_create_for_good(port_in("NK_TEST_MOTO_PORT"));
+    case AZURE:
+        return bucket_create_container(port_in("NK_TEST_AZURITE_PORT"), NULL);
+    case AZURE_OVER_TLS:
+        return bucket_create_container(port_in("NK_TEST_TLS_AZURITE_PORT"),
+                                       getenv("NK_TEST_AZURITE_AUTHORITY"));
     default:
         return bucket_create(port_in("NK_TEST_MINIO_PORT"), NULL);
     }
@@ -96,9 +116,13 @@ const fixture *fixture_create(store_kind kind)
         *store = (fixture){.url = scratch_folder(), .port = closed_port()};
         return store;
     }
-    store->bucket = create_bucket(kind == S3 && getenv("NK_TEST_ON_SEAWEEDFS") ? SEAWEEDFS : kind);
+    if (kind == S3)
+        kind = getenv("NK_TEST_ON_SEAWEEDFS") ? SEAWEEDFS
+               : getenv("NK_TEST_ON_AZURITE") ? AZURE
+                                              : S3;
+    store->bucket = create_bucket(kind);
     store->port = store->bucket->port;
-    store->url = text("s3://%s", store->bucket->name);
+    store->url = text("%s://%s", is_on_azure(store) ? "az" : "s3", store->bucket->name);
     if (kind == S3 || kind == S3_OVER_TLS || kind == SEAWEEDFS || kind == MOTO)
         bucket_enable_versioning(store->bucket);
     return store;
@@ -168,12 +192,17 @@ size_t store_count_parts(const fixture *store, const char *name)
 
 process *start_download(const fixture *store, const char *name, const char *copy, words settings)
 {
-    const char *source =
-        store->bucket ? text(":s3:%s/%s", store->bucket->name, name) : path_in(store, name);
+    const char *source = store->bucket ? text(":%s:%s/%s", is_on_azure(store) ? "azureblob" : "s3",
+                                              store->bucket->name, name)
+                                       : path_in(store, name);
     words arguments =
         WORDS("rclone", "copyto", source, copy, "--config=/dev/null", "--ignore-checksum",
               "--retries=1", "--s3-provider=Minio", "--s3-endpoint", endpoint_url(store),
               "--s3-access-key-id", TEST_ACCESS_KEY, "--s3-secret-access-key", TEST_SECRET_KEY);
+    if (is_on_azure(store))
+        arguments = concatenate(
+            arguments, WORDS("--azureblob-sas-url", text("%s/%s?%s", endpoint_url(store),
+                                                         store->bucket->name, account_sas("rl"))));
     if (store->bucket && store->bucket->authority)
         arguments = concatenate(arguments, WORDS("--ca-cert", store->bucket->authority));
     /* rclone fails if the bundle is set. */
@@ -238,6 +267,8 @@ const char *state_after_small_failure(const fixture *store)
 
 void expire_unclaimed_part(const fixture *store, const char *name)
 {
+    if (is_on_azure(store))
+        return;
     size_t parts = store_count_parts(store, name);
     check(parts <= 1, "%zu parts of %s are left", parts, name);
     if (parts)
@@ -267,7 +298,7 @@ static void assert_counts(const fixture *store, const char *name, size_t expecte
     size_t versions = store_count_versions(store, name), parts = store_count_parts(store, name);
     check(versions == expected_versions, "%s has %zu versions, not %zu", name, versions,
           expected_versions);
-    check(parts == 0, "%zu parts of %s are left", parts, name);
+    check(parts == 0 || is_on_azure(store), "%zu parts of %s are left", parts, name);
 }
 
 void assert_published_once(const fixture *store, const char *name, const char *path)

@@ -13,8 +13,8 @@
 
 typedef enum store_kind {
     DIRECTORY,
-    /* MinIO, or SeaweedFS if NK_TEST_ON_SEAWEEDFS is set. With versioning, so that a second
-     * publication cannot hide the first. */
+    /* MinIO, with versioning, so that a second publication cannot hide the first. With
+     * NK_TEST_ON_SEAWEEDFS or NK_TEST_ON_AZURITE, a test runs on that server instead. */
     S3,
     S3_UNVERSIONED,
     S3_IGNORING_CONDITIONS, /* An old MinIO. */
@@ -23,6 +23,8 @@ typedef enum store_kind {
     SEAWEEDFS,              /* With versioning. */
     MOTO,                   /* With versioning. */
     CEPH,
+    AZURE,
+    AZURE_OVER_TLS, /* It takes tokens too. See trust. */
 } store_kind;
 
 typedef struct fixture {
@@ -36,13 +38,14 @@ const fixture *fixture_create(store_kind kind);
 const char *setting_or_skip(const char *variable);
 /* A loopback port that refuses connections for as long as the test runs. */
 int closed_port(void);
+bool is_on_azure(const fixture *store);
 const char *endpoint_url(const fixture *store);
-/* AWS_ENDPOINT_URL=... for a child. */
+/* AWS_ENDPOINT_URL=..., or the same of Azure, for a child. */
 const char *endpoint_setting(const fixture *store);
 /* Points clients that this process opens from now on at the store's endpoint. */
 void use_endpoint(const fixture *store);
 
-/* Sets AWS_CA_BUNDLE to the authority of a store with TLS, for the rest of the test. */
+/* Trusts the authority of a store with TLS, for the rest of the test. */
 void trust(const fixture *store);
 
 /* Entries for a cmocka table, made from a `void test(const fixture *store)`. */
@@ -52,6 +55,7 @@ void trust(const fixture *store);
 #define ON_SEAWEEDFS(test) FIXTURE_TEST(test, SEAWEEDFS, " (SeaweedFS)")
 #define ON_CEPH(test) FIXTURE_TEST(test, CEPH, " (Ceph)")
 #define ON_MOTO(test) FIXTURE_TEST(test, MOTO, " (moto)")
+#define ON_AZURE(test) FIXTURE_TEST(test, AZURE, " (Azure)")
 #define ON_BOTH(test) ON_DIRECTORY(test), ON_S3(test)
 #define FIXTURE_TEST(test, kind, suffix)                                                           \
     {                                                                                              \
@@ -105,7 +109,8 @@ const char *string_field(const json_t *object, const char *field);
 
 void assert_state(const fixture *store, const char *key, const char *state);
 void assert_holds(const fixture *store, const char *name, const char *path);
-/* One version, with the content of the file at `path`, and no parts left. */
+/* One version, with the content of the file at `path`, and no parts left where an abort can remove
+ * them. */
 void assert_published_once(const fixture *store, const char *name, const char *path);
-/* No version, and no parts left. */
+/* The same with no version. */
 void assert_unpublished(const fixture *store, const char *name);

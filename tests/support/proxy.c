@@ -25,6 +25,7 @@ typedef struct entry {
     char *line; /* Holds the method and the target. */
     char *head;
     bool faulted, held, released;
+    char body[1024];
     atomic_int status; /* The store's, or 0. */
 } entry;
 
@@ -65,8 +66,12 @@ const char *canned_reply(int status, const char *headers, const char *body)
 
 const char *canned_error(int status, const char *code)
 {
-    return canned_reply(status, "x-amz-request-id: canned-id\r\nContent-Type: application/xml\r\n",
-                        text("<Error><Code>%s</Code><Message>Canned</Message></Error>", code));
+    return canned_reply(
+        status,
+        text("x-amz-request-id: canned-id\r\nx-ms-request-id: canned-id\r\nx-ms-error-code: "
+             "%s\r\nContent-Type: application/xml\r\n",
+             code),
+        text("<Error><Code>%s</Code><Message>Canned</Message></Error>", code));
 }
 
 bool has_header(const request *request, const char *name, const char *beginning)
@@ -107,9 +112,12 @@ static entry *log_request(proxy *proxy, const message *message)
     entry *logged = &proxy->log[proxy->count];
     logged->line = line;
     logged->head = strdup(message->head);
+    snprintf(logged->body, sizeof logged->body, "%.*s", (int)sizeof logged->body - 1,
+             message->body ? message->body : "");
     logged->request = (request){.method = method,
                                 .target = target,
                                 .head = logged->head,
+                                .body = logged->body,
                                 .body_size = message->body_size,
                                 .arrived_ms = clock_ms(),
                                 .step = step,
@@ -414,6 +422,16 @@ size_t proxy_count_all(proxy *proxy)
 {
     pthread_mutex_lock(&proxy->lock);
     size_t count = proxy->count;
+    pthread_mutex_unlock(&proxy->lock);
+    return count;
+}
+
+size_t proxy_count_stored(proxy *proxy, step step)
+{
+    size_t count = 0;
+    pthread_mutex_lock(&proxy->lock);
+    for (size_t i = 0; i < proxy->count; i++)
+        count += proxy->log[i].request.step == step && proxy->log[i].status / 100 == 2;
     pthread_mutex_unlock(&proxy->lock);
     return count;
 }

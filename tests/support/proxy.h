@@ -1,4 +1,4 @@
-/* An HTTP proxy in front of an S3 fixture, which logs each request and plays faults on it. It runs
+/* An HTTP proxy in front of a server, which logs each request and plays faults on it. It runs
  * on threads of the test's own process. Give each client a proxy of its own. */
 #pragma once
 
@@ -28,12 +28,13 @@ typedef struct fault {
 
 /* A whole HTTP reply. Each of the `headers` ends in CRLF. */
 const char *canned_reply(int status, const char *headers, const char *body);
-/* One with one of S3's error codes. */
+/* One with an error code, as S3 and as Azure give it. */
 const char *canned_error(int status, const char *code);
 
 typedef struct request {
     const char *method, *target;
     const char *head; /* All of it, with the headers. */
+    const char *body; /* Its first KiB or so. */
     size_t body_size;
     int64_t arrived_ms; /* By clock_ms. */
     step step;
@@ -75,6 +76,8 @@ void proxy_release_step(proxy *proxy, step step);
 void proxy_heal(proxy *proxy);
 
 size_t proxy_count(proxy *proxy, step step);
+/* Of those, how many the store has answered with a success. */
+size_t proxy_count_stored(proxy *proxy, step step);
 size_t proxy_count_all(proxy *proxy);
 size_t proxy_count_faults(proxy *proxy);
 const request *proxy_request(proxy *proxy, size_t index);

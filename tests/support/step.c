@@ -32,7 +32,15 @@ step step_of(const char *method, const char *target, const char *body)
         return equal(method, "PUT") ? step_of_swap(body) : STEP_READ_RECORD;
     if (strstr(target, "/.nk/sets/"))
         return equal(method, "PUT") ? STEP_WRITE_CHUNK : STEP_READ_CHUNK;
-    if (strstr(target, "list-type=") && !strstr(target, ".nk"))
+    if (strstr(target, "comp=blocklist") && equal(method, "PUT"))
+        return STEP_COMPLETE;
+    if (strstr(target, "comp=blocklist"))
+        return strstr(target, "=uncommitted") ? STEP_LIST_PARTS : STEP_LIST_VERSIONS;
+    if (strstr(target, "comp=block"))
+        return strstr(target, WITNESS_SUFFIX) ? STEP_CREATE : STEP_PART;
+    if (strstr(target, "%2Cversions"))
+        return STEP_LIST_VERSIONS;
+    if ((strstr(target, "list-type=") || strstr(target, "comp=list")) && !strstr(target, ".nk"))
         return STEP_LIST_NAMES;
     if (strstr(target, "uploadId="))
         return equal(method, "PUT")      ? STEP_PART

@@ -1,5 +1,8 @@
-/* Which step of the commit protocol a request to S3 is. */
+/* Which step of the commit protocol a request to S3 or to Azure is. */
 #pragma once
+
+/* On Azure, how the id of the block ends that stands for an upload. */
+#define WITNESS_SUFFIX "000000000000000000000000"
 
 typedef enum step {
     STEP_OTHER,
