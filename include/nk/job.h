@@ -66,7 +66,8 @@ NK_API void *nk_op_value(nk_op *op);
 /* A job that stands for an operation of the same client, such as an upload, so that it can be a
  * child. Cancelling the job cancels the operation. The job ends after the operation's cleanup, and
  * fails with its error. A cancelled parent does not mean that nothing was published: ask
- * nk_op_result. The caller still releases `op`, but nk_client_next no longer gives it. */
+ * nk_op_result. The caller still releases `op`, but nk_client_next no longer gives it.
+ * Any thread. */
 NK_API nk_job *nk_op_job(nk_op *op);
 
 /* Ending the body */

@@ -191,14 +191,24 @@ static void a_card_without_memory_is_an_error(const fixture *store)
     assert_null(card);
 }
 
+static nk_error *provide_the_secret(void *context, nk_s3_keys *keys)
+{
+    return nk_s3_keys_set(keys, "id", SECRET, NULL, 0);
+}
+
 static void close_wipes_the_secret_key(const fixture *store)
 {
-    nk_s3_options keys = {NK_S3_OPTIONS_INIT, .access_key_id = "id", .secret_access_key = SECRET};
-    nk_client *client = NULL;
-    assert_ok(nk_client_open(&client, store->url, CLIENT(.s3 = &keys)));
-    assert_fails(nk_upload(client, SMALL_UPLOAD(), NULL), NK_INVALID_REQUEST, "access_denied");
-    assert_ok(nk_client_close(client));
-    assert_int_equal(secrets_freed, 0);
+    const nk_s3_options sources[] = {
+        {NK_S3_OPTIONS_INIT, .access_key_id = "id", .secret_access_key = SECRET},
+        {NK_S3_OPTIONS_INIT, .provider = provide_the_secret},
+    };
+    for (size_t i = 0; i < COUNT(sources); i++) {
+        nk_client *client = NULL;
+        assert_ok(nk_client_open(&client, store->url, CLIENT(.s3 = &sources[i])));
+        assert_fails(nk_upload(client, SMALL_UPLOAD(), NULL), NK_INVALID_REQUEST, "access_denied");
+        assert_ok(nk_client_close(client));
+        assert_int_equal(secrets_freed, 0);
+    }
 
     /* A key's name is no secret, so this shows that an unwiped copy would be seen. */
     assert_ok(nk_reconcile(open_client(store, NULL), SECRET, NULL, NULL));

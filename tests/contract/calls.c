@@ -141,9 +141,35 @@ bool is_call(const call *each, const char *name)
     return equal(each->name, name);
 }
 
+bool is_among(const call *each, words names)
+{
+    while (*names && !is_call(each, *names))
+        names++;
+    return *names != NULL;
+}
+
+const call *call_named(const char *name)
+{
+    const call *each = calls;
+    while (each->name && !is_call(each, name))
+        each++;
+    require(each->name);
+    return each;
+}
+
+void make_call(nk_client *client, const char *name)
+{
+    assert_ok(call_named(name)->make(client, (terms){0}, NULL));
+}
+
 nk_kind kind_in(const call *each, nk_kind kind)
 {
     return is_call(each, "reconcile") ? NK_OUTCOME_UNKNOWN : kind;
+}
+
+void free_checks(void *checks)
+{
+    nk_checks_free(checks);
 }
 
 static void release_handle(void *op)

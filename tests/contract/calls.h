@@ -24,8 +24,14 @@ extern const call calls[];
 bool enter(const call *each);
 
 bool is_call(const call *each, const char *name);
+bool is_among(const call *each, words names);
+const call *call_named(const char *name);
+/* Makes the form that blocks, which has to succeed. */
+void make_call(nk_client *client, const char *name);
 /* What `kind` becomes in a call that has begun. A reconcile that fails knows nothing. */
 nk_kind kind_in(const call *each, nk_kind kind);
+/* For defer. */
+void free_checks(void *checks);
 /* Starts it. The handle is released when the test ends. */
 nk_op *begin(const call *each, nk_client *client, terms given);
 /* Waits for the result. */

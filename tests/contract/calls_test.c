@@ -2,6 +2,8 @@
 #include "contract/calls.h"
 
 #include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 static void each_blocking_call_ignores_on_ready_and_on_free(const fixture *store)
 {
@@ -158,20 +160,6 @@ static void the_pauses_between_attempts_double(const fixture *store)
                 (50 << i) - 2);
 }
 
-static void each_call_that_writes_names_a_full_store(const fixture *store)
-{
-    fault full = {PLAY_REPLY, .reply = canned_error(507, "XMinioStorageFull")};
-    proxy *proxy = proxy_start(store);
-    proxy_on(proxy, STEP_PROBE, EVERY, full);
-    nk_client *client = open_client(through(proxy), CLIENT(.max_attempts = 1));
-    assert_fails(nk_upload(client, SMALL_UPLOAD(), NULL), NK_UNAVAILABLE, "staging_full");
-    assert_fails(nk_put(client, SMALL_UPLOAD(), NULL), NK_UNAVAILABLE, "staging_full");
-    assert_fails(nk_reap(client, NULL, NULL), NK_UNAVAILABLE, "staging_full");
-    assert_fails(nk_reconcile(client, KEY, RECONCILE(.fence = true), NULL), NK_OUTCOME_UNKNOWN,
-                 "staging_full");
-    assert_string_equal(store_list(store), "");
-}
-
 /* From callbacks and workers */
 
 static void note_refusals(witness *self, bool blocking)
@@ -230,6 +218,29 @@ static void each_start_is_refused_while_the_client_closes(const fixture *store)
     assert_string_equal(store_list(store), "");
 }
 
+static bool refuses_in_child(const call *each, nk_client *client, nk_op **op)
+{
+    const nk_error *error = each->make(client, (terms){0}, op);
+    return error && nk_error_kind(error) == NK_INVALID_REQUEST &&
+           nk_error_code(error) == NK_REASON_WOULD_DEADLOCK;
+}
+
+static void each_call_refuses_in_a_child_of_fork(const fixture *store)
+{
+    host *host = open_host(store);
+    catch_up(host);
+    for (const call *each = calls; enter(each); each++) {
+        pid_t child = fork();
+        if (child == 0)
+            _exit(!refuses_in_child(each, host->client, NULL) ||
+                  !refuses_in_child(each, host->client, &(nk_op *){NULL}));
+        int status = -1;
+        require(child > 0 && waitpid(child, &status, 0) == child);
+        check(status == 0, "The child was not refused");
+    }
+    assert_string_equal(store_list(store), "");
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -242,9 +253,9 @@ int main(int argc, char **argv)
         ON_S3(each_call_escalates_a_refusal_without_a_retry),
         ON_DIRECTORY(each_call_tries_a_store_that_was_never_reached_three_times),
         ON_S3(the_pauses_between_attempts_double),
-        ON_S3(each_call_that_writes_names_a_full_store),
         ON_S3(each_blocking_call_refuses_on_the_clients_own_threads),
         ON_S3(each_start_is_refused_while_the_client_closes),
+        ON_S3(each_call_refuses_in_a_child_of_fork),
     };
     return RUN_TESTS(tests, argv);
 }

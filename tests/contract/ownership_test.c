@@ -142,6 +142,8 @@ static void a_request_and_its_descriptor_are_copied(const fixture *store)
     host *host = open_host(store);
     char *key = text(KEY), *name = text(NAME);
     int fd = open(file_with(CONTENT), O_RDONLY | O_CLOEXEC);
+    int twin = close_later(dup(fd));
+    require(lseek(twin, 3, SEEK_SET) == 3);
     nk_request request = {NK_REQUEST_INIT, .key = key, .name = name,
                           .source = nk_descriptor(fd, 0, NK_TO_END)};
     freeze(host);
@@ -152,6 +154,7 @@ static void a_request_and_its_descriptor_are_copied(const fixture *store)
     thaw(host);
     await_cleanup(op);
     assert_found_by_key(store);
+    assert_int_equal(lseek(twin, 0, SEEK_CUR), 3);
 }
 
 static void a_sets_list_and_a_gets_arguments_are_copied(const fixture *store)
@@ -274,6 +277,28 @@ static void opening_and_closing_make_no_request(const fixture *store)
     assert_int_equal(proxy_count_all(proxy), 0);
 }
 
+static void a_pass_or_a_check_that_fails_gives_no_answer(const fixture *store)
+{
+    nk_client *client = open_client(store, NULL);
+    receipt_for(client, SMALL_UPLOAD());
+    nk_tally tally = {NK_TALLY_INIT, .listed = 42};
+    nk_list_options list = {NK_LIST_OPTIONS_INIT, .deadline = NK_NO_TIME};
+    nk_reap_options reap = {NK_REAP_OPTIONS_INIT, .deadline = NK_NO_TIME};
+    assert_fails(nk_list(client, &list, &tally), NK_UNAVAILABLE, "deadline");
+    assert_fails(nk_reap(client, &reap, &tally), NK_UNAVAILABLE, "deadline");
+    assert_int_equal(tally.listed, 42);
+    assert_ok(nk_reap(client, NULL, &tally));
+    assert_int_equal(tally.listed, 1);
+
+    nk_checks *verified = allocate(1), *examined = allocate(1);
+    nk_verify_options verify = {NK_VERIFY_OPTIONS_INIT, .deadline = NK_NO_TIME};
+    nk_doctor_options doctor = {NK_DOCTOR_OPTIONS_INIT, .deadline = NK_NO_TIME};
+    assert_fails(nk_verify(client, KEY, nk_memory("", 0), &verify, &verified), NK_UNAVAILABLE,
+                 "deadline");
+    assert_fails(nk_doctor(client, &doctor, &examined), NK_UNAVAILABLE, "deadline");
+    require(!verified && !examined);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -287,6 +312,7 @@ int main(int argc, char **argv)
         ON_DIRECTORY(a_receipt_outlives_its_operation_and_client),
         ON_DIRECTORY(a_job_that_is_refused_is_dropped),
         ON_S3(opening_and_closing_make_no_request),
+        ON_DIRECTORY(a_pass_or_a_check_that_fails_gives_no_answer),
     };
     return RUN_TESTS(tests, argv);
 }

@@ -5,7 +5,6 @@
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define ONE_ATTEMPT CLIENT(.max_attempts = 1)
@@ -13,11 +12,6 @@
 static void assert_reason(nk_error *error, nk_kind kind, const char *reason, nk_action action)
 {
     assert_int_equal(nk_error_action(assert_fails(error, kind, reason)), action);
-}
-
-static void free_checks(void *checks)
-{
-    nk_checks_free(checks);
 }
 
 static void assert_doctor_prescribes(nk_client *client, const char *phrase)
@@ -31,20 +25,87 @@ static void assert_doctor_prescribes(nk_client *client, const char *phrase)
             assert_contains(nk_checks_at(checks, i)->fix, phrase);
 }
 
-/* A put keeps no records, so it does not mind their format. */
-static void each_call_names_a_marker_of_a_newer_format(const fixture *store)
+/* A put keeps no records, so it does not mind the marker. */
+static void assert_each_refuses_the_marker(const fixture *store, const char *reason,
+                                           const char *fix)
 {
-    static const char marker[] = "{\"format\":99}";
-    store_put(store, ".nk/format", marker);
+    const char *marker = store_get(store, ".nk/format", NULL);
     nk_client *client = open_client(store, NULL);
     for (const call *each = calls; enter(each); each++) {
+        nk_kind kind = equal(reason, "ledger_mismatch") ? NK_INVALID_REQUEST
+                                                        : kind_in(each, NK_INVALID_REQUEST);
         if (is_call(each, "doctor"))
-            assert_doctor_prescribes(client, "upgrade nk");
+            assert_doctor_prescribes(client, fix);
         else if (!is_call(each, "put"))
-            assert_reason(each->make(client, (terms){0}, NULL), kind_in(each, NK_INVALID_REQUEST),
-                          "newer_format", NK_ACTION_ESCALATE);
+            assert_reason(each->make(client, (terms){0}, NULL), kind, reason, NK_ACTION_ESCALATE);
     }
     assert_string_equal(store_get(store, ".nk/format", NULL), marker);
+}
+
+static void each_call_names_a_marker_of_a_newer_format(const fixture *store)
+{
+    store_put(store, ".nk/format", "{\"format\":99}");
+    assert_each_refuses_the_marker(store, "newer_format", "upgrade nk");
+}
+
+static void each_call_names_a_damaged_marker(const fixture *store)
+{
+    store_put(store, ".nk/format", "{");
+    assert_each_refuses_the_marker(store, "ledger_damaged", "delete .nk/format");
+}
+
+static void each_call_names_a_store_without_its_ledger(const fixture *store)
+{
+    const fixture *ledger = fixture_create(store->bucket ? S3 : DIRECTORY);
+    make_call(open_client(store, CLIENT(.ledger = ledger->url)), "mark");
+    assert_each_refuses_the_marker(store, "ledger_mismatch", "ledger");
+}
+
+/* Writes that fail */
+
+/* So that a forget, an abort and a commit of KEY each have something to write. */
+static void give_each_call_work(const fixture *store)
+{
+    nk_client *client = open_client(store, NULL);
+    make_call(client, "keep");
+    assert_ok(nk_stage(client, SMALL_UPLOAD(), NULL));
+    assert_ok(nk_reconcile(client, "mark", RECONCILE(.fence = true), NULL));
+}
+
+/* Each has a client of its own, so that they wait side by side. */
+static void assert_each_write_fails(const fixture *store, words names, const char *reason)
+{
+    nk_op *ops[16] = {0};
+    NK_AUTO nk_op *commit = NULL, *mark = NULL, *stage = NULL;
+    for (const call *each = calls; enter(each); each++)
+        if (is_among(each, names))
+            ops[each - calls] = begin(each, open_client(store, ONE_ATTEMPT), (terms){0});
+    assert_ok(nk_commit_start(open_client(store, ONE_ATTEMPT), KEY, NULL, &commit));
+    assert_ok(nk_mark_directory_start(open_client(store, ONE_ATTEMPT), "unused", NULL, &mark));
+    assert_ok(nk_stage_start(open_client(store, ONE_ATTEMPT), OTHER_UPLOAD(), &stage));
+    assert_reason(
+        nk_reconcile(open_client(store, ONE_ATTEMPT), KEY, RECONCILE(.fence = true), NULL),
+        NK_OUTCOME_UNKNOWN, reason, NK_ACTION_RECONCILE);
+    await_error(commit, NK_UNAVAILABLE, reason);
+    await_error(mark, NK_UNAVAILABLE, reason);
+    assert_reason(outcome_of(call_named("keep"), stage), NK_UNAVAILABLE, reason, NK_ACTION_RETRY);
+    for (const call *each = calls; enter(each); each++)
+        if (ops[each - calls])
+            assert_reason(outcome_of(each, ops[each - calls]), NK_UNAVAILABLE, reason,
+                          NK_ACTION_RETRY);
+    assert_state(store, KEY, "staged");
+}
+
+static void each_call_that_writes_names_a_full_store(const fixture *store)
+{
+    give_each_call_work(store);
+    const char *names = store_list(store);
+    proxy *proxy = proxy_start(store);
+    proxy_on(proxy, STEP_PROBE, EVERY,
+             (fault){PLAY_REPLY, .reply = canned_error(507, "XMinioStorageFull")});
+    assert_each_write_fails(through(proxy), WORDS("upload", "put", "reap", "forget", "abort"),
+                            "staging_full");
+    assert_string_equal(store_list(store), names);
 }
 
 /* Descriptors */
@@ -111,8 +172,6 @@ static void close_descriptor(void *fd)
 
 static void hold_every_lock(const fixture *store)
 {
-    require(mkdir(text("%s/.nk", store->url), 0777) == 0);
-    require(mkdir(text("%s/.nk/locks", store->url), 0777) == 0);
     for (unsigned i = 0; i < 256; i++) {
         int *fd = allocate(sizeof *fd);
         *fd = open(text("%s/.nk/locks/%02x", store->url, i), O_RDONLY | O_CREAT | O_CLOEXEC, 0666);
@@ -121,21 +180,11 @@ static void hold_every_lock(const fixture *store)
     }
 }
 
-/* Each has a client of its own, so that they wait for the lock side by side. */
 static void each_call_that_writes_names_a_lock_that_is_held(const fixture *store)
 {
+    give_each_call_work(store);
     hold_every_lock(store);
-    nk_op *ops[16] = {0};
-    for (const call *each = calls; enter(each); each++)
-        if (is_call(each, "upload") || is_call(each, "reap") || is_call(each, "mark"))
-            ops[each - calls] = begin(each, open_client(store, ONE_ATTEMPT), (terms){0});
-    assert_reason(
-        nk_reconcile(open_client(store, ONE_ATTEMPT), KEY, RECONCILE(.fence = true), NULL),
-        NK_OUTCOME_UNKNOWN, "contended", NK_ACTION_RECONCILE);
-    for (const call *each = calls; enter(each); each++)
-        if (ops[each - calls])
-            assert_reason(outcome_of(each, ops[each - calls]), NK_UNAVAILABLE, "contended",
-                          NK_ACTION_RETRY);
+    assert_each_write_fails(store, WORDS("upload", "reap", "forget", "abort"), "contended");
 }
 
 static bool reap_gives_up(nk_client *reaper, const fixture *store)
@@ -225,10 +274,40 @@ static void a_get_says_whose_fault_it_is(const fixture *store)
                   NK_ACTION_ESCALATE);
 }
 
+static void a_put_and_a_verify_refuse_a_source_of_another_size(const fixture *store)
+{
+    nk_client *client = open_client(store, NULL);
+    nk_source stump = nk_sized(nk_file(file_with(CONTENT)), 100);
+    assert_fails(nk_put(client, UPLOAD(.source = stump), NULL), NK_INVALID_REQUEST,
+                 "source_failed");
+    receipt_for(client, SMALL_UPLOAD());
+    nk_checks *checks = allocate(1);
+    assert_fails(nk_verify(client, KEY, stump, NULL, &checks), NK_INVALID_REQUEST, "source_failed");
+    assert_null(checks);
+}
+
+static void a_stream_that_is_taken_over_cannot_begin_again(const fixture *store)
+{
+    host *host = open_host(store);
+    int stream = open_descriptor(file_with(CONTENT), O_RDONLY);
+    nk_op *op = stage(host, UPLOAD(.source = nk_stream(stream, 0), .lease = 100));
+    await_staged(op);
+    nk_client *reaper = open_client(store, NULL);
+    freeze(host);
+    wait_until(reap_gives_up(reaper, store));
+    thaw(host);
+    await_cleanup(op);
+    assert_reason(nk_op_result(op, NULL), NK_UNAVAILABLE, "taken_over", NK_ACTION_CORRECT);
+    assert_given_up(store, "aborted");
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         ON_BOTH(each_call_names_a_marker_of_a_newer_format),
+        ON_BOTH(each_call_names_a_damaged_marker),
+        ON_BOTH(each_call_names_a_store_without_its_ledger),
+        ON_S3(each_call_that_writes_names_a_full_store),
         ON_BOTH(each_call_names_a_lack_of_descriptors),
         ON_BOTH(an_open_without_descriptors_gives_no_client),
         ON_DIRECTORY(each_call_that_writes_names_a_lock_that_is_held),
@@ -236,6 +315,8 @@ int main(int argc, char **argv)
         ON_S3(a_refused_commit_stays_open_while_a_ticket_is_out),
         ON_S3(a_set_is_partial_while_an_outsider_has_a_members_name),
         ON_DIRECTORY(a_get_says_whose_fault_it_is),
+        ON_S3(a_put_and_a_verify_refuse_a_source_of_another_size),
+        ON_DIRECTORY(a_stream_that_is_taken_over_cannot_begin_again),
     };
     return RUN_TESTS(tests, argv);
 }

@@ -238,6 +238,89 @@ static void threads_share_a_client_and_each_key_publishes_once(const fixture *st
         assert_published_once(store, *keys, file_with(*keys));
 }
 
+typedef struct one_of_many {
+    pthread_t thread;
+    nk_client *client;
+    const call *each;
+    nk_error *error;
+} one_of_many;
+
+static void *make_blocking_call(void *argument)
+{
+    one_of_many *self = argument;
+    self->error = self->each->make(self->client, (terms){0}, NULL);
+    return NULL;
+}
+
+static fault hold(proxy *proxy, const request *request, void *context)
+{
+    return (fault){.kind = HOLD_REQUEST};
+}
+
+/* No request is answered until each thread's call has sent one, so none can wait for another. The
+ * first call makes the proofs that a client's calls share, and leaves the others one request to
+ * begin with. */
+static void each_blocking_call_runs_on_many_threads_at_once(const fixture *store)
+{
+    proxy *proxy = proxy_start(store);
+    nk_client *client = open_client(through(proxy), NULL);
+    for (const call *each = calls; enter(each); each++) {
+        make_call(client, each->name);
+        proxy_set_hook(proxy, hold, NULL);
+        one_of_many callers[8];
+        for (size_t i = 0; i < COUNT(callers); i++) {
+            callers[i] = (one_of_many){.client = client, .each = each};
+            require(pthread_create(&callers[i].thread, NULL, make_blocking_call, &callers[i]) == 0);
+        }
+        int64_t limit = clock_ms() + PATIENCE_MS;
+        while (proxy_count_held(proxy) < COUNT(callers) && clock_ms() < limit)
+            sleep_ms(1);
+        size_t held = proxy_count_held(proxy);
+        proxy_heal(proxy);
+        for (size_t i = 0; i < COUNT(callers); i++)
+            pthread_join(callers[i].thread, NULL);
+        require(held >= COUNT(callers));
+        for (size_t i = 0; i < COUNT(callers); i++)
+            assert_ok(callers[i].error);
+    }
+}
+
+static void doctors_side_by_side_all_pass(const fixture *store)
+{
+    nk_client *client = open_client(store, NULL);
+    nk_op *ops[8];
+    for (size_t i = 0; i < COUNT(ops); i++)
+        ops[i] = begin(call_named("doctor"), client, (terms){0});
+    for (size_t i = 0; i < COUNT(ops); i++) {
+        nk_checks *checks = NULL;
+        await_cleanup(ops[i]);
+        assert_ok(nk_op_checks(ops[i], &checks));
+        defer(free_checks, checks);
+        require(nk_checks_at(checks, 0));
+        const nk_check *found;
+        for (size_t j = 0; (found = nk_checks_at(checks, j)); j++)
+            check(found->grade != NK_FAILED, "%s: %s", found->name, found->finding);
+    }
+}
+
+static void *make_job_elsewhere(void *op)
+{
+    return nk_op_job(op);
+}
+
+static void any_thread_may_make_a_job_of_an_operation(const fixture *store)
+{
+    host *host = open_host(store);
+    nk_op *upload = stage(host, SMALL_UPLOAD());
+    await_staged(upload);
+    nk_op *follower = start_job(host, on_another_thread(make_job_elsewhere, upload), NULL);
+    require(!nk_op_wait(follower, 50));
+    assert_ok(nk_op_commit(upload));
+    await_cleanup(follower);
+    assert_ok(nk_op_result(follower, NULL));
+    assert_found_by_key(store);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -249,6 +332,9 @@ int main(int argc, char **argv)
         ON_S3(a_get_to_a_path_awaits_its_turn),
         ON_DIRECTORY(a_verify_borrows_its_reader_until_the_result),
         ON_BOTH(threads_share_a_client_and_each_key_publishes_once),
+        ON_S3(each_blocking_call_runs_on_many_threads_at_once),
+        ON_BOTH(doctors_side_by_side_all_pass),
+        ON_DIRECTORY(any_thread_may_make_a_job_of_an_operation),
     };
     return RUN_TESTS(tests, argv);
 }

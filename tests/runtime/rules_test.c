@@ -572,6 +572,13 @@ static void r26_the_debug_channel_names_hand_overs_parking_and_late_values(void 
                "ended: cancelled; [10] debug: the job got a late value: thing; late closed");
 }
 
+static void r25_a_panic_hook_that_is_removed_hears_nothing(void **unused)
+{
+    nk_set_panic_hook(say_panic);
+    nk_set_panic_hook(NULL);
+    expect_run(JOB(PANIC("broken")), "ended: the job was poisoned: broken");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -636,6 +643,7 @@ int main(void)
         SCENE_TEST(r25_the_panic_hook_hears_of_expiry),
         SCENE_TEST(r25_a_panic_inside_the_hook_aborts),
         SCENE_TEST(r26_the_debug_channel_names_hand_overs_parking_and_late_values),
+        SCENE_TEST(r25_a_panic_hook_that_is_removed_hears_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -257,6 +257,22 @@ static void closing_twice_poisons_the_job(void **unused)
                "nk_close was given a resource that is not registered");
 }
 
+static void a_wait_for_children_cancels_them_and_waits(void **unused)
+{
+    cancel_at(5);
+    expect_run(JOB(SPAWN(CATCH, SLEEP(100), SHIELD, SLEEP(20)), CATCH, WAIT_CHILDREN),
+               "[5] cancel; caught: cancelled; [25] caught: cancelled; ended: cancelled");
+}
+
+static void only_run_and_abandon_heed_a_limit(void **unused)
+{
+    the("a")->closing = SCRIPT(SLEEP(10));
+    expect_run(JOB(WITHIN(1), SLEEP(10), WITHIN(1), WORK(NULL), WITHIN(1),
+                   RUN_ALL(SCRIPT(SLEEP(10))), SPAWN(SLEEP(10)), WITHIN(1), WAIT_CHILDREN,
+                   DISPOSE("a"), WITHIN(1), CLOSE("a")),
+               "[20] work done; [40] a closing; [50] a closed; done");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -294,6 +310,8 @@ int main(void)
         SCENE_TEST(a_step_that_ends_twice_poisons_its_job),
         SCENE_TEST(failing_without_an_error_poisons_the_job),
         SCENE_TEST(closing_twice_poisons_the_job),
+        SCENE_TEST(a_wait_for_children_cancels_them_and_waits),
+        SCENE_TEST(only_run_and_abandon_heed_a_limit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
