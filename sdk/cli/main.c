@@ -41,8 +41,8 @@ static const verb verbs[] = {
     {VERB_DOCTOR, "doctor", NULL, doctor_main,
      "Try out what nk needs of a store, and say how to fix what fails.",
      "nk doctor --store s3://invoices/2026"},
-    {VERB_CONTRACT, "contract", "[OPERATION]", contract_main,
-     "Print what a call of the library promises, or what they all do.", "nk contract nk_upload"},
+    {VERB_CONTRACT, "contract", "[CALL|CARD|REASON]", contract_main,
+     "Print what is true after a call or an error, and what to do.", "nk contract upload"},
     {0},
 };
 
