@@ -29,22 +29,41 @@ def items(card: Card, field: str) -> list[Card]:
     return value if isinstance(value, list) else [value] if "promise" in value else []
 
 
-def check_form(root: Path, cards: list[Card]) -> Faults:
-    schema = Draft202012Validator(json.loads((root / "contract/card.schema.json").read_text()))
-    paths = sorted((root / "contract/cards").glob("*.json"))
-    written = [json.loads(path.read_text()) for path in paths]
-    for card in written + cards:
-        if error := best_match(schema.iter_errors(card)):
-            place = "/".join(map(str, error.absolute_path))
-            yield f"{card.get('operation')} breaks the schema at {place}: {error.message}"
-    for path, card in zip(paths, written):
-        if card.get("operation") != path.stem:
-            yield f"{path.name} is the card of {card.get('operation')}"
-    references = json.dumps(written)
-    for path in sorted((root / "contract/cards/shared").glob("*.json")):
-        for name in json.loads(path.read_text()):
-            if f'"shared/{path.name}#/{name}"' not in references:
-                yield f"no card refers to shared/{path.name}#/{name}"
+def promises(card: Card) -> list[Card]:
+    fields = card.keys() - {"operation", "card", "title", "summary", "see_also", "calls"}
+    return [promise for field in sorted(fields) for promise in items(card, field)]
+
+
+def check_schema(schema: Card, name: str, card: Card) -> Faults:
+    if error := best_match(Draft202012Validator(schema).iter_errors(card)):
+        place = "/".join(map(str, error.absolute_path))
+        yield f"{name} breaks the schema at {place}: {error.message}"
+
+
+def check_form(root: Path, written: dict[str, Card], cards: list[Card]) -> Faults:
+    schema = json.loads((root / "contract/card.schema.json").read_text())
+    as_written = {"$defs": schema["$defs"], "$ref": "#/$defs/written"}
+    for name, card in written.items():
+        yield from check_schema(as_written, f"{name}.json", card)
+        if card.get("card") != name:
+            yield f"{name}.json is the card {card.get('card')}"
+    for card in cards:
+        yield from check_schema(schema, card["operation"], card)
+
+
+def check_names(root: Path, written: dict[str, Card]) -> Faults:
+    """A name that is misspelt would take a promise from its call, unseen."""
+    groups = json.loads((root / "contract/groups.json").read_text())
+    calls = [call for card in written.values() for call in card["calls"]]
+    for call in sorted({call for call in calls if calls.count(call) > 1}):
+        yield f"{call} is on two cards"
+    for group, members in groups.items():
+        for member in sorted(set(members) - set(calls)):
+            yield f"the group {group} has {member}, which is on no card"
+    for name, card in written.items():
+        named = {whom for promise in promises(card) for whom in promise.get("for", [])}
+        for whom in sorted(named - {*calls, *groups, *written}):
+            yield f"{name}.json has a promise for {whom}, which is no call, card or group"
 
 
 def check_coherence(card: Card) -> Faults:
@@ -96,20 +115,38 @@ def check_reasons(root: Path, cards: list[Card]) -> Faults:
         yield f"a card lists the reason {word}, and the code does not have it"
 
 
-def pages(root: Path, nk: Path, cards: list[Card]) -> dict[Path, str]:
-    names = (card["operation"] for card in cards)
-    return {root / f"contract/{name}.md": run(nk, name) for name in names}
+def join_rows(table: re.Match[str]) -> str:
+    """A terminal's table wraps each cell and rules off each row. Markdown has a row to a line."""
+    rows = []
+    for row in re.split(r"^\|-.*\n", table[0], flags=re.MULTILINE)[:-1]:
+        columns = zip(*(line.split("|")[1:-1] for line in row.splitlines()))
+        rows.append([" ".join(" ".join(column).split()) for column in columns])
+    rows.insert(1, ["---"] * len(rows[0]))
+    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
+
+
+def pages(root: Path, nk: Path, written: dict[str, Card]) -> dict[Path, str]:
+    mention = rf"`nk\s+contract\s+({'|'.join(written)})`"
+    made = {}
+    for name in written:
+        page = re.sub(r"(^\|.*\n)+", join_rows, run(nk, name), flags=re.MULTILINE)
+        made[root / f"contract/{name}.md"] = re.sub(mention, r"[\g<0>](\1.md)", page)
+    return made
+
+
+def pages_in(root: Path) -> list[Path]:
+    return [path for path in root.glob("contract/*.md") if path.name != "README.md"]
 
 
 def check_pages(root: Path, wanted: dict[Path, str]) -> Faults:
-    found = {path: path.read_text() for path in root.glob("contract/nk_*.md")}
+    found = {path: path.read_text() for path in pages_in(root)}
     for path in sorted(found.keys() | wanted.keys()):
         if found.get(path) != wanted.get(path):
             yield f"{path.name} is out of date: run contract/check.py --write"
 
 
 def write_pages(root: Path, wanted: dict[Path, str]) -> None:
-    for path in root.glob("contract/nk_*.md"):
+    for path in pages_in(root):
         path.unlink()
     for path, text in wanted.items():
         path.write_text(text)
@@ -120,8 +157,7 @@ def witnesses(cards: list[Card]) -> dict[str, str]:
     return {
         witness: card["operation"]
         for card in cards
-        for field in card.keys() - {"operation"}
-        for promise in items(card, field)
+        for promise in promises(card)
         for witness in promise["witnesses"]
     }
 
@@ -161,14 +197,17 @@ def check_run(log: str, cards: list[Card]) -> Faults:
 
 def check(root: Path, nk: Path, log: Path | None, write: bool) -> Faults:
     cards = [json.loads(line) for line in run(nk, "--json").splitlines()]
-    if malformed := list(dict.fromkeys(check_form(root, cards))):
+    paths = sorted((root / "contract/cards").glob("*.json"))
+    written = {path.stem: json.loads(path.read_text()) for path in paths}
+    if malformed := list(check_form(root, written, cards)):
         yield from malformed
         return
-    wanted = pages(root, nk, cards)
+    wanted = pages(root, nk, written)
     if write:
         write_pages(root, wanted)
     for card in cards:
         yield from check_coherence(card)
+    yield from check_names(root, written)
     yield from check_calls(root, cards)
     yield from check_reasons(root, cards)
     yield from check_pages(root, wanted)

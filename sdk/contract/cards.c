@@ -1,4 +1,6 @@
-/* The files of contract/cards are built in as they are written. A card is made whole on demand. */
+/* The files of contract/cards are built in as they are written. Each promise is written on one
+ * card, and may hold for calls of others too, so the answer for a call is gathered from them all.
+ */
 #include "base/error.h"
 #include "base/json.h"
 #include "base/memory.h"
@@ -12,22 +14,41 @@ struct nk_card {
 };
 
 typedef struct document {
-    const char *name; /* The file's, without ".json". */
-    const char *text;
+    const char *name, *text;
 } document;
+
+typedef struct call {
+    const char *name, *card;
+} call;
 
 static const document cards[] = {
 #include "cards.inc"
 };
 
-static const document shared_facts[] = {
-#include "shared_facts.inc"
+static const document groups = {
+    "groups",
+#include "groups.inc"
 };
 
-/* The shared files that one card has needed so far. */
-typedef struct shelf {
-    json_t *files[NK_COUNT(shared_facts)];
-} shelf;
+static const call calls[] = {
+#include "calls.inc"
+};
+
+static const struct {
+    const char *name, *if_empty;
+} fields[] = {
+    {"phases", "It does nothing."},
+    {"commit_boundary", "It publishes nothing of its own."},
+    {"evidence", "It gives no answer."},
+    {"errors", "It returns no error."},
+    {"cancellation", "It has no wait of its own that can be cancelled."},
+    {"deadlines", "It has no limit of its own."},
+    {"idempotency", "It binds no content to a key by itself."},
+    {"ownership", "Nothing changes hands."},
+    {"execution", "It only describes a value."},
+    {"callbacks", "It calls none of its own."},
+    {"stores", "Nothing of its own differs by store."},
+};
 
 static nk_error *parse(const document *source, json_t **json)
 {
@@ -38,42 +59,101 @@ static nk_error *parse(const document *source, json_t **json)
                  : nk_errorf(NK_REASON_INVALID_OPTION, "%s.json: %s", source->name, fault.text);
 }
 
-/* Gives what {"$ref": "shared/FILE.json#/NAME"} stands for, and any other value as it is. */
-static nk_error *follow(shelf *parsed, json_t *value, json_t **facts)
+/* Which promises hold for a call */
+
+static bool lists(const json_t *names, const char *name)
 {
-    static const char separator[] = ".json#/";
-    const char *reference = json_string_value(json_object_get(value, "$ref"));
-    *facts = reference ? NULL : json_incref(value);
-    for (size_t i = 0; !*facts && i < NK_COUNT(shared_facts); i++) {
-        const char *name = shared_facts[i].name;
-        if (!nk_starts_with(reference, name) ||
-            !nk_starts_with(reference + strlen(name), separator))
-            continue;
-        json_t **file = &parsed->files[i];
-        nk_error *error = *file ? NULL : parse(&shared_facts[i], file);
-        if (error)
-            return error;
-        *facts = json_incref(json_object_get(*file, reference + strlen(name) + strlen(separator)));
-    }
-    return *facts ? NULL
-                  : nk_errorf(NK_REASON_INVALID_OPTION, "no facts are shared as %s", reference);
+    for (size_t i = 0; i < json_array_size(names); i++)
+        if (nk_same(json_string_value(json_array_get(names, i)), name))
+            return true;
+    return false;
 }
 
-/* In a list, a reference stands for the items of the list that it names. */
-static nk_error *fill_in(shelf *parsed, json_t *field, json_t **whole)
+/* `name` is a card, a group or a call. A call stands for its _start form too. */
+static bool covers(const char *name, const call *subject, const json_t *group_members)
 {
-    if (!json_is_array(field))
-        return follow(parsed, field, whole);
-    *whole = json_array();
-    for (size_t i = 0; *whole && i < json_array_size(field); i++) {
-        json_auto_t *facts = NULL;
-        nk_error *error = follow(parsed, json_array_get(field, i), &facts);
-        if (error)
-            return error;
-        if ((json_is_array(facts) ? json_array_extend : json_array_append)(*whole, facts) != 0)
+    if (nk_starts_with(subject->name, name)) {
+        const char *rest = subject->name + strlen(name);
+        return !*rest || nk_same(rest, "_start");
+    }
+    return nk_same(name, subject->card) ||
+           lists(json_object_get(group_members, name), subject->name);
+}
+
+/* Without "for", a promise holds for the calls of the card that it is written on. */
+static bool holds_for(const json_t *promise, const char *card, const call *subject,
+                      const json_t *group_members)
+{
+    const json_t *names = json_object_get(promise, "for");
+    for (size_t i = 0; i < json_array_size(names); i++)
+        if (covers(json_string_value(json_array_get(names, i)), subject, group_members))
+            return true;
+    return !names && nk_same(card, subject->card);
+}
+
+/* Adds the card's promises that hold for the call to the lists in `answer`. */
+static nk_error *gather(json_t *answer, const document *card, const call *subject,
+                        const json_t *group_members)
+{
+    json_auto_t *written = NULL;
+    nk_error *error = parse(card, &written);
+    for (size_t i = 0; !error && i < NK_COUNT(fields); i++) {
+        const json_t *promises = json_object_get(written, fields[i].name);
+        for (size_t j = 0; j < json_array_size(promises); j++) {
+            json_t *promise = json_array_get(promises, j);
+            if (!holds_for(promise, card->name, subject, group_members))
+                continue;
+            json_object_del(promise, "for");
+            if (json_array_append(json_object_get(answer, fields[i].name), promise) != 0)
+                return nk_no_memory();
+        }
+    }
+    return error;
+}
+
+/* An empty list says why it is, and a call has one boundary, not a list of them. */
+static nk_error *shape(json_t *answer)
+{
+    for (size_t i = 0; i < NK_COUNT(fields); i++) {
+        json_t *first = json_array_get(json_object_get(answer, fields[i].name), 0);
+        if (first && !nk_same(fields[i].name, "commit_boundary"))
+            continue;
+        json_t *value =
+            first ? json_incref(first) : json_pack("{ss}", "not_applicable", fields[i].if_empty);
+        if (json_object_set_new(answer, fields[i].name, value) != 0)
             return nk_no_memory();
     }
-    return *whole ? NULL : nk_no_memory();
+    return NULL;
+}
+
+static nk_error *answer_for(const call *subject, json_t **answer)
+{
+    *answer = json_pack("{ssss}", "operation", subject->name, "card", subject->card);
+    for (size_t i = 0; i < NK_COUNT(fields); i++)
+        if (json_object_set_new(*answer, fields[i].name, json_array()) != 0)
+            return nk_no_memory();
+    json_auto_t *group_members = NULL;
+    nk_error *error = parse(&groups, &group_members);
+    /* Its own card comes last, since the phases that it borrows come before its own. */
+    for (int own = 0; own <= 1; own++)
+        for (size_t i = 0; !error && i < NK_COUNT(cards); i++)
+            if (nk_same(cards[i].name, subject->card) == own)
+                error = gather(*answer, &cards[i], subject, group_members);
+    return error ? error : shape(*answer);
+}
+
+/* The public calls */
+
+static nk_error *look_up(const char *name, json_t **json)
+{
+    for (size_t i = 0; i < NK_COUNT(calls); i++)
+        if (nk_same(calls[i].name, name))
+            return answer_for(&calls[i], json);
+    for (size_t i = 0; i < NK_COUNT(cards); i++)
+        if (nk_same(cards[i].name, name))
+            return parse(&cards[i], json);
+    return nk_errorf(NK_REASON_INVALID_OPTION,
+                     "\"%s\" has no card: only calls with an effect do, such as nk_upload", name);
 }
 
 static nk_error *format(const json_t *json, nk_card **card)
@@ -90,25 +170,9 @@ static nk_error *format(const json_t *json, nk_card **card)
     return NULL;
 }
 
-static nk_error *make_whole(const document *source, nk_card **card)
-{
-    shelf parsed = {0};
-    json_auto_t *json = NULL;
-    nk_error *error = parse(source, &json);
-    for (void *at = json_object_iter(json); at && !error; at = json_object_iter_next(json, at)) {
-        json_auto_t *whole = NULL;
-        error = fill_in(&parsed, json_object_iter_value(at), &whole);
-        if (!error)
-            json_object_iter_set(json, at, whole);
-    }
-    for (size_t i = 0; i < NK_COUNT(parsed.files); i++)
-        json_decref(parsed.files[i]);
-    return error ? error : format(json, card);
-}
-
 const char *nk_contract_operation(size_t index)
 {
-    return index < NK_COUNT(cards) ? cards[index].name : NULL;
+    return index < NK_COUNT(calls) ? calls[index].name : NULL;
 }
 
 nk_error *nk_contract(const char *operation, nk_card **card)
@@ -116,12 +180,9 @@ nk_error *nk_contract(const char *operation, nk_card **card)
     *card = NULL;
     if (!operation)
         return nk_errorf(NK_REASON_INVALID_OPTION, "the operation is NULL");
-    for (size_t i = 0; i < NK_COUNT(cards); i++)
-        if (nk_same(cards[i].name, operation))
-            return make_whole(&cards[i], card);
-    return nk_errorf(NK_REASON_INVALID_OPTION,
-                     "\"%s\" has no card: only calls with an effect do, such as nk_upload",
-                     operation);
+    json_auto_t *json = NULL;
+    nk_error *error = look_up(operation, &json);
+    return error ? error : format(json, card);
 }
 
 const char *nk_card_json(const nk_card *card)

@@ -74,11 +74,26 @@ class Checker(unittest.TestCase):
         )
 
     def test_a_promise_without_a_witness_fails(self) -> None:
-        path = self.root / "contract/cards/nk_op_cancel.json"
+        path = self.root / "contract/cards/operation.json"
         card = json.loads(path.read_text())
         card["phases"][0]["witnesses"] = []
         path.write_text(json.dumps(card))
-        self.assert_finds("nk_op_cancel breaks the schema at phases/0")
+        self.assert_finds("operation.json breaks the schema at phases/0")
+
+    def test_an_error_without_advice_fails(self) -> None:
+        self.edit(
+            "contract/cards/forget.json", '"advice": "Fence the key, and then forget it.",', ""
+        )
+        self.assert_finds("forget.json breaks the schema at errors/0")
+
+    def test_a_name_that_is_misspelt_or_on_two_cards_fails(self) -> None:
+        self.edit("contract/cards/list.json", '"reap"', '"reep"')
+        self.edit("contract/cards/list.json", '"nk_list_start"', '"nk_reap"')
+        self.assert_finds(
+            "list.json has a promise for reep",
+            "nk_reap is on two cards",
+            "the group starting calls has nk_list_start, which is on no card",
+        )
 
     def test_a_reason_that_only_one_side_has_fails(self) -> None:
         self.edit("sdk/base/error.c", '{"staging_full"', '{"disk_full"')
@@ -93,13 +108,13 @@ class Checker(unittest.TestCase):
 
     def test_a_call_or_a_page_that_only_one_side_has_fails(self) -> None:
         self.edit("include/nk/job.h", "void nk_wake(", "void\nnk_rouse(")
-        self.edit("contract/nk_upload.md", "never", "seldom")
-        (self.root / "contract/nk_gone.md").touch()
+        self.edit("contract/upload.md", "never", "seldom")
+        (self.root / "contract/gone.md").touch()
         self.assert_finds(
             "nk_rouse has no card",
             "nk_wake is not a public call",
-            "nk_upload.md is out of date",
-            "nk_gone.md is out of date",
+            "upload.md is out of date",
+            "gone.md is out of date",
         )
 
 

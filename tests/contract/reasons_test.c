@@ -193,20 +193,32 @@ static bool reap_gives_up(nk_client *reaper, const fixture *store)
     return equal(record_state(store, KEY), "aborted");
 }
 
-static void an_upload_that_is_taken_over_again_and_again_gives_up(const fixture *store)
+static void assert_gives_up_after(const fixture *store, const nk_request *request, int takeovers,
+                                  nk_action action)
 {
     host *host = open_host(store);
     nk_client *reaper = open_client(store, NULL);
-    nk_op *op = stage(host, SMALL_UPLOAD(.lease = 100));
-    for (int takeovers = 0; takeovers < 8; takeovers++) {
+    nk_op *op = stage(host, request);
+    while (takeovers-- > 0) {
         wait_until(nk_client_next(host->client) == op);
         freeze(host);
         wait_until(reap_gives_up(reaper, store));
         thaw(host);
     }
     await_cleanup(op);
-    assert_reason(nk_op_result(op, NULL), NK_UNAVAILABLE, "taken_over", NK_ACTION_RETRY);
+    assert_reason(nk_op_result(op, NULL), NK_UNAVAILABLE, "taken_over", action);
     assert_given_up(store, "aborted");
+}
+
+static void an_upload_that_is_taken_over_again_and_again_gives_up(const fixture *store)
+{
+    assert_gives_up_after(store, SMALL_UPLOAD(.lease = 100), 8, NK_ACTION_RETRY);
+}
+
+static void a_stream_that_is_taken_over_cannot_begin_again(const fixture *store)
+{
+    nk_source stream = nk_stream(open_descriptor(file_with(CONTENT), O_RDONLY), 0);
+    assert_gives_up_after(store, UPLOAD(.source = stream, .lease = 100), 1, NK_ACTION_CORRECT);
 }
 
 /* Its first Complete has no answer, so the owner's ticket stays out. */
@@ -284,21 +296,6 @@ static void a_put_and_a_verify_refuse_a_source_of_another_size(const fixture *st
     nk_checks *checks = allocate(1);
     assert_fails(nk_verify(client, KEY, stump, NULL, &checks), NK_INVALID_REQUEST, "source_failed");
     assert_null(checks);
-}
-
-static void a_stream_that_is_taken_over_cannot_begin_again(const fixture *store)
-{
-    host *host = open_host(store);
-    int stream = open_descriptor(file_with(CONTENT), O_RDONLY);
-    nk_op *op = stage(host, UPLOAD(.source = nk_stream(stream, 0), .lease = 100));
-    await_staged(op);
-    nk_client *reaper = open_client(store, NULL);
-    freeze(host);
-    wait_until(reap_gives_up(reaper, store));
-    thaw(host);
-    await_cleanup(op);
-    assert_reason(nk_op_result(op, NULL), NK_UNAVAILABLE, "taken_over", NK_ACTION_CORRECT);
-    assert_given_up(store, "aborted");
 }
 
 int main(int argc, char **argv)
