@@ -351,6 +351,10 @@ static bool refuse_beside_exec(const char *word)
 
 static bool parse_operand(parser *self, const char *word)
 {
+    /* AzCopy takes its destination so. Any other error would quote the secret. */
+    if (strstr(word, "://") && strstr(word, "sig="))
+        return usage_error("nk takes no URL with a SAS: give the store with --store, and put the "
+                           "SAS in AZURE_STORAGE_SAS_TOKEN");
     if (self->given->exec)
         return refuse_beside_exec(word);
     if (!self->action->operand || self->given->operand)

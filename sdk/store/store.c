@@ -18,6 +18,7 @@ enum {
 
 nk_error *nk_store_open(nk_store **store, const char *location, const nk_client_options *options)
 {
+    *store = NULL;
     if (!location || !*location)
         return nk_errorf(NK_REASON_INVALID_OPTION, "the store is empty: " KINDS);
     if (strncasecmp(location, "s3:", strlen("s3:")) == 0)

@@ -146,8 +146,11 @@ nk_error *nk_azure_encode_attributes(const nk_store *store, const nk_object_opti
     return error;
 }
 
-static bool is_option(const char *header)
+static bool is_option(nk_field field)
 {
+    const char *header = field.name;
+    if (nk_has_control_character(field.value) || nk_same(header, nk_azure_dialect.operation_header))
+        return false;
     bool is_metadata =
         nk_starts_with(header, NK_AZURE_METADATA) &&
         nk_consists_of(header + strlen(NK_AZURE_METADATA), NK_LOWERCASE_AND_DIGITS "_");
@@ -167,7 +170,7 @@ bool nk_azure_unpack_attributes(nk_azure_request *request, const char *packed)
     nk_text_clear(&attributes);
     request->has_attributes = *packed;
     for (size_t i = 0; i < head->headers.count; i++)
-        if (!is_option(head->headers.items[i].name))
+        if (!is_option(head->headers.items[i]))
             return false;
     return true;
 }

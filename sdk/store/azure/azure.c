@@ -101,7 +101,6 @@ static const nk_limits limits = {
 
 nk_error *nk_azure_open(nk_store **store, const char *location, const nk_client_options *options)
 {
-    *store = NULL;
     nk_azure_store *self = nk_alloc(sizeof *self);
     if (!self)
         return nk_no_memory();

@@ -176,6 +176,7 @@ static nk_next searched(nk_job *job, void *state)
     nk_azure_request *request = &self->request;
     nk_reply *reply = &request->http.call->reply;
     bool has_listed = request->action == &list_versions;
+    reply->object.ours = reply->answer == NK_OK;
     /* A store that will not list versions has no proof to give. */
     if (has_listed && reply->answer == NK_REFUSED && reply->fate == NK_SETTLED &&
         !nk_error_is(reply->error, NK_REASON_NO_SUCH_BUCKET))

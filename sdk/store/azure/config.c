@@ -7,6 +7,7 @@
 #include "base/options.h"
 #include "http/syntax.h"
 #include "store/azure/azure.h"
+#include "store/azure/request.h"
 #include "store/private.h"
 #include <nk/s3.h>
 
@@ -348,8 +349,12 @@ static nk_error *refuse_s3_options(const nk_s3_options *s3)
                         : s3->access_key_id || s3->secret_access_key ? "an access key"
                         : s3->provider                               ? "a provider of keys"
                                                                      : NULL;
-    return given ? nk_errorf(NK_REASON_INVALID_OPTION, "%s is for S3, and not for Azure", given)
-                 : NULL;
+    if (given)
+        return nk_errorf(NK_REASON_INVALID_OPTION, "%s is for S3, and not for Azure", given);
+    char *demanded = NULL;
+    nk_error *error = nk_azure_encode_attributes(NULL, s3->policy_options, &demanded);
+    nk_free(demanded);
+    return error;
 }
 
 static nk_error *load_ca_bundle(nk_azure_config *config, const char *path)
