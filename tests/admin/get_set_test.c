@@ -231,6 +231,7 @@ int main(int argc, char **argv)
         ON_DIRECTORY(no_symbolic_link_below_the_folder_is_followed),
         ON_S3(the_way_is_checked_again_before_the_first_file_moves),
         ON_S3(a_folder_that_appears_meanwhile_is_filled),
+        ON_AZURE(a_folder_that_appears_meanwhile_is_filled),
         ON_DIRECTORY(a_manifest_that_was_edited_is_not_believed),
         ON_S3(the_receipts_version_of_the_manifest_is_read),
         ON_DIRECTORY(a_forged_manifest_cannot_leave_the_folder),

@@ -400,6 +400,7 @@ int main(int argc, char **argv)
         ON_TLS(an_object_under_a_customers_key_needs_that_key),
         ON_S3(a_cancelled_get_leaves_nothing),
         ON_S3(a_pipe_gets_the_ranges_in_order),
+        ON_AZURE(a_pipe_gets_the_ranges_in_order),
         ON_DIRECTORY(wrong_content_fails_and_never_reaches_a_pipe_whole),
         ON_DIRECTORY(full_pipes_hold_up_nothing_and_their_gets_can_be_cancelled),
         ON_DIRECTORY(a_reader_that_has_gone_is_an_error_and_no_signal),

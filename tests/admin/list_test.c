@@ -180,6 +180,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         ON_BOTH(an_unused_store_has_no_keys_and_stays_unused),
         ON_BOTH(lines_are_those_of_reconcile),
+        ON_AZURE(lines_are_those_of_reconcile),
         ON_BOTH(a_state_selects_keys_and_nothing_is_finished),
         ON_BOTH(a_prefix_selects_keys),
         ON_S3(a_list_of_open_keys_skips_what_a_reap_found_settled),
@@ -190,6 +191,7 @@ int main(int argc, char **argv)
         ON_BOTH(bad_records_are_reported_and_other_files_ignored),
         ON_BOTH(each_key_of_several_pages_is_listed_once),
         ON_S3(a_prefix_that_needs_encoding_is_listed),
+        ON_AZURE(a_prefix_that_needs_encoding_is_listed),
         ON_S3(a_store_that_fails_midway_is_an_error),
     };
     return RUN_TESTS(tests, argv);

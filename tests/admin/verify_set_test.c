@@ -159,7 +159,9 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         ON_BOTH(a_set_that_is_intact_passes),
+        ON_AZURE(a_set_that_is_intact_passes),
         ON_BOTH(an_object_is_scrubbed_without_its_source),
+        ON_AZURE(an_object_is_scrubbed_without_its_source),
         ON_BOTH(members_that_are_gone_or_damaged_are_counted_and_named),
         ON_BOTH(a_set_without_its_manifest_fails),
         ON_DIRECTORY(a_set_and_an_object_are_never_the_same),

@@ -111,10 +111,13 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         ON_BOTH(an_object_of_several_parts_passes),
+        ON_AZURE(an_object_of_several_parts_passes),
         ON_BOTH(an_empty_object_passes),
+        ON_AZURE(an_empty_object_passes),
         ON_BOTH(another_file_fails),
         ON_BOTH(a_key_without_a_receipt_fails_and_is_left_as_it_is),
         ON_BOTH(a_replaced_or_deleted_object_fails),
+        ON_AZURE(a_replaced_or_deleted_object_fails),
         ON_BOTH(a_true_copy_is_another_object_with_the_right_content),
         ON_DIRECTORY(only_deep_finds_silent_damage),
         ON_S3(a_lost_range_is_fetched_again),

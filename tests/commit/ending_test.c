@@ -173,6 +173,7 @@ int main(int argc, char **argv)
         ON_BOTH(retire_finishes_a_commit_that_can_finish),
         ON_S3(retire_keeps_the_evidence_where_waiting_will_close_the_key),
         ON_BOTH(a_forgotten_key_stays_spent_and_its_object_stays),
+        ON_AZURE(a_forgotten_key_stays_spent_and_its_object_stays),
         ON_BOTH(forgetting_finishes_a_decided_commit_first),
         ON_BOTH(forgetting_aborts_the_parts_that_only_the_record_names),
         ON_BOTH(a_key_that_may_yet_publish_is_not_forgotten),

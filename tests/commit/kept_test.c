@@ -442,14 +442,17 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         ON_BOTH(a_kept_staging_outlives_its_client_and_is_committed_by_its_key),
+        ON_AZURE(a_kept_staging_outlives_its_client_and_is_committed_by_its_key),
         ON_SEAWEEDFS(a_kept_staging_outlives_its_client_and_is_committed_by_its_key),
         ON_BOTH(a_stream_of_several_parts_is_kept_and_committed),
+        ON_AZURE(a_stream_of_several_parts_is_kept_and_committed),
         ON_S3(staging_again_sends_nothing),
         ON_BOTH(staging_a_committed_key_gives_its_receipt),
         ON_BOTH(a_commit_takes_only_the_digest_that_it_names),
         ON_BOTH(a_commit_of_a_key_with_nothing_kept_changes_nothing),
         ON_BOTH(a_commit_finishes_a_key_that_is_decided),
         ON_BOTH(of_many_commits_one_publishes_and_all_get_the_receipt),
+        ON_AZURE(of_many_commits_one_publishes_and_all_get_the_receipt),
         ON_BOTH(an_upload_of_the_same_content_commits_what_is_kept),
         ON_BOTH(a_held_upload_of_the_same_content_waits_for_its_caller),
         ON_BOTH(a_held_upload_gives_its_size_and_digest),
@@ -471,6 +474,7 @@ int main(int argc, char **argv)
         ON_BOTH(an_abort_of_a_decided_key_says_its_state_and_changes_nothing),
         ON_S3(an_abort_beats_a_decide_that_is_on_its_way),
         ON_BOTH(a_fence_ends_a_kept_staging),
+        ON_AZURE(a_fence_ends_a_kept_staging),
         ON_BOTH(a_reap_ends_a_kept_staging_only_when_it_is_told_to),
     };
     return RUN_TESTS(tests, argv);

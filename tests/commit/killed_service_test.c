@@ -133,6 +133,7 @@ int main(int argc, char **argv)
         return serve(argv[1], (int)strtol(argv[2], NULL, 10));
     const struct CMUnitTest tests[] = {
         ON_S3(every_key_of_a_service_that_is_killed_reaches_an_end),
+        ON_AZURE(every_key_of_a_service_that_is_killed_reaches_an_end),
     };
     return RUN_TESTS(tests, argv);
 }

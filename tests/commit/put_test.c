@@ -192,14 +192,18 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         ON_S3(a_put_is_one_request_and_leaves_no_record),
+        ON_AZURE(a_put_is_one_request_and_leaves_no_record),
         ON_S3(a_put_replays_while_its_object_stays),
+        ON_AZURE(a_put_replays_while_its_object_stays),
         ON_S3(a_put_refuses_other_content_and_a_taken_name),
         ON_S3(a_refusal_leaves_no_later_request_in_doubt),
         ON_S3(a_put_replaces_an_object_only_as_asked),
+        ON_AZURE(a_put_replaces_an_object_only_as_asked),
         ON_S3(a_put_does_not_replace_the_object_of_its_own_key),
         ON_S3(a_put_of_the_same_bytes_does_not_stop_a_rival),
         ON_S3(a_put_survives_one_lost_message_and_stores_once),
         ON_S3(an_unanswered_put_is_unknown_and_a_rerun_settles_it),
+        ON_AZURE(an_unanswered_put_is_unknown_and_a_rerun_settles_it),
         ON_S3(a_put_cancelled_in_flight_is_unknown),
         ON_S3(a_put_cancelled_before_its_request_publishes_nothing),
         ON_S3(a_put_whose_object_was_replaced_unseen_is_a_conflict),

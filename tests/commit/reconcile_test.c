@@ -91,6 +91,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         ON_S3(a_reconcile_finishes_a_commit),
+        ON_AZURE(a_reconcile_finishes_a_commit),
         ON_S3(a_reconcile_that_is_stopped_knows_nothing),
         ON_S3(a_reply_lost_after_the_commit_is_unknown_until_a_reconcile),
         ON_S3(a_cancelled_fence_may_still_close_the_key),

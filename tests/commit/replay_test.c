@@ -156,6 +156,7 @@ int main(int argc, char **argv)
         ON_BOTH(the_same_key_and_content_replay_the_same_receipt),
         ON_S3(a_replay_only_reads_the_record),
         ON_BOTH(a_replay_does_not_bring_back_a_deleted_object),
+        ON_AZURE(a_replay_does_not_bring_back_a_deleted_object),
         ON_BOTH(a_replay_does_not_undo_a_later_write),
         ON_BOTH(a_replay_hashes_with_the_part_size_of_the_record),
         ON_BOTH(other_content_or_another_name_is_key_reused),
@@ -163,9 +164,12 @@ int main(int argc, char **argv)
         ON_BOTH(equal_content_from_another_key_still_takes_the_name),
         ON_S3(a_taken_name_spares_a_large_transfer),
         ON_BOTH(a_name_taken_in_mid_upload_leaves_the_key_usable),
+        ON_AZURE(a_name_taken_in_mid_upload_leaves_the_key_usable),
         ON_BOTH(overwrite_replaces_an_object),
         ON_BOTH(if_match_replaces_only_the_object_with_that_etag),
+        ON_AZURE(if_match_replaces_only_the_object_with_that_etag),
         ON_BOTH(if_match_on_a_missing_object_fails),
+        ON_AZURE(if_match_on_a_missing_object_fails),
     };
     return RUN_TESTS(tests, argv);
 }

@@ -86,7 +86,7 @@ static void assert_recovers(const fixture *store, dataset data, size_t turn, con
         assert_set_unpublished(store, data);
 }
 
-/* On S3 */
+/* On a server */
 
 typedef struct trap {
     fault_kind hold;
@@ -125,12 +125,15 @@ static const char *describe(const request *request)
                                              : " member");
 }
 
-static void kill_at_each_request(fault_kind hold, size_t first_turn)
+static void kill_at_each_request(const fixture *like, fault_kind hold, size_t first_turn)
 {
     dataset data = make_dataset(2, 1);
+    /* An empty member may have to wait for a signature to expire, and on Azurite none does. */
+    if (is_on_azure(like))
+        write_file(path_of(data, 0), "0", 1);
     const char *seen = "";
     for (int nth = 0;; nth++) {
-        const fixture *store = fixture_create(S3);
+        const fixture *store = fixture_create(is_on_azure(like) ? AZURE : S3);
         trap *trap = allocate(sizeof *trap);
         trap->hold = hold;
         trap->is_for_gate = nth == 0;
@@ -157,14 +160,14 @@ static void kill_at_each_request(fault_kind hold, size_t first_turn)
 }
 
 /* The store is the same after one request as before the next, so the two take other recoveries. */
-static void a_kill_before_any_request_is_recovered(const fixture *unused)
+static void a_kill_before_any_request_is_recovered(const fixture *store)
 {
-    kill_at_each_request(HOLD_REQUEST, 0);
+    kill_at_each_request(store, HOLD_REQUEST, 0);
 }
 
-static void a_kill_after_any_request_is_recovered(const fixture *unused)
+static void a_kill_after_any_request_is_recovered(const fixture *store)
 {
-    kill_at_each_request(HOLD_REPLY, 3);
+    kill_at_each_request(store, HOLD_REPLY, 3);
 }
 
 /* On a directory */
@@ -287,12 +290,17 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         ON_S3(a_kill_before_any_request_is_recovered),
+        ON_AZURE(a_kill_before_any_request_is_recovered),
         ON_S3(a_kill_after_any_request_is_recovered),
+        ON_AZURE(a_kill_after_any_request_is_recovered),
         ON_DIRECTORY(a_kill_before_any_change_to_the_disk_is_recovered),
         ON_S3(a_rerun_does_not_send_a_staged_batch_again),
+        ON_AZURE(a_rerun_does_not_send_a_staged_batch_again),
         ON_BOTH(a_rerun_after_an_edit_publishes_only_the_new_version),
         ON_BOTH(of_two_sets_that_race_one_is_whole_and_the_other_absent),
+        ON_AZURE(of_two_sets_that_race_one_is_whole_and_the_other_absent),
         ON_S3(of_two_sets_that_are_decided_only_one_passes_the_gate),
+        ON_AZURE(of_two_sets_that_are_decided_only_one_passes_the_gate),
     };
     return RUN_TESTS(tests, argv);
 }

@@ -331,6 +331,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         ON_BOTH(a_set_is_published_with_one_receipt_and_replayed),
+        ON_AZURE(a_set_is_published_with_one_receipt_and_replayed),
         ON_SEAWEEDFS(a_set_is_published_with_one_receipt_and_replayed),
         ON_MOTO(a_set_is_published_with_one_receipt_and_replayed),
         ON_CEPH(a_store_that_ignores_conditions_on_complete_takes_no_set),
@@ -342,12 +343,15 @@ int main(int argc, char **argv)
         ON_DIRECTORY(progress_is_of_the_whole_set),
         ON_BOTH(a_list_that_cannot_be_a_set_is_refused_before_any_request),
         ON_BOTH(a_name_that_is_taken_stops_the_set_before_it_is_staged),
+        ON_AZURE(a_name_that_is_taken_stops_the_set_before_it_is_staged),
         ON_BOTH(another_set_or_an_object_under_the_key_is_refused),
         ON_BOTH(nothing_is_visible_until_the_commit),
+        ON_AZURE(nothing_is_visible_until_the_commit),
         ON_BOTH(a_cancelled_set_leaves_nothing_and_its_key_usable),
         ON_BOTH(a_file_that_changes_before_the_commit_stops_the_set),
         ON_BOTH(a_name_that_is_taken_before_the_commit_stops_the_set),
         ON_BOTH(a_kept_set_is_committed_by_its_key),
+        ON_AZURE(a_kept_set_is_committed_by_its_key),
         ON_DIRECTORY(a_kept_set_waits_for_a_name_that_is_taken),
         ON_S3(a_kept_set_that_has_lost_an_upload_is_given_up_whole),
         ON_BOTH(an_abort_a_fence_or_a_reap_frees_every_part),

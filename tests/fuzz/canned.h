@@ -1,4 +1,4 @@
-/* Runs a call of the S3 store with no network: replies come from a script, in place of libcurl's.
+/* Runs a call of a store with no network: replies come from a script, in place of libcurl's.
  *
  * A form feed begins each reply. It is a status, a line for each header, an empty line and the
  * body. After the last one, connections are lost. */

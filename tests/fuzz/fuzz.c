@@ -3,10 +3,11 @@
 #include <jansson.h>
 #include <stdio.h>
 
-/* No target makes a connection, and none may depend on this machine's AWS settings. */
+/* No target makes a connection, and none may depend on this machine's settings. */
 int LLVMFuzzerInitialize(const int *argc, char **const *argv)
 {
     unsetenv("AWS_PROFILE");
+    unsetenv("AZURE_STORAGE_CONNECTION_STRING");
     static const char *const settings[][2] = {
         {"AWS_CONFIG_FILE", "/dev/null"},
         {"AWS_SHARED_CREDENTIALS_FILE", "/dev/null"},
@@ -17,6 +18,9 @@ int LLVMFuzzerInitialize(const int *argc, char **const *argv)
         {"AWS_ACCESS_KEY_ID", "id"},
         {"AWS_SECRET_ACCESS_KEY", "secret"},
         {"AWS_SESSION_TOKEN", "token"},
+        {"AZURE_STORAGE_SERVICE_ENDPOINT", "http://127.0.0.1:1"},
+        {"AZURE_STORAGE_ACCOUNT", "account"},
+        {"AZURE_STORAGE_KEY", "c2VjcmV0"},
     };
     for (size_t i = 0; i < sizeof settings / sizeof *settings; i++)
         demand(setenv(settings[i][0], settings[i][1], 1) == 0);

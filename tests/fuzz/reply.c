@@ -1,5 +1,7 @@
-/* S3's replies, through the real store. The input is a letter that chooses a call in make_call, in
- * capitals for an If-Match, and then a script for canned.h. */
+/* A server's replies, through the real store. The input is a letter that chooses a call in
+ * make_call, in capitals for an If-Match, and then a script for canned.h. For Azure an @ comes
+ * first, and what follows the letter is the end of the upload's id, which has the object's options.
+ */
 #include "canned.h"
 #include "fuzz.h"
 
@@ -9,6 +11,7 @@
 #include "ledger/change.h"
 
 #define BUCKET_URL "http://127.0.0.1:1/bucket"
+#define ETAG(last) "0000000000000000000" #last
 
 static long last_status;
 
@@ -109,7 +112,7 @@ static void check_reply(const nk_call *call, const nk_checks *checks)
 /* Its name is NULL if the letter stands for no call. */
 static nk_call make_call(char letter, nk_span span, nk_checks *checks)
 {
-    static const nk_part parts[] = {{.etag = "one"}, {.etag = "two"}, {.etag = "three"}};
+    static const nk_part parts[] = {{.etag = ETAG(1)}, {.etag = ETAG(2)}, {.etag = ETAG(3)}};
     static char range[3];
     const char *if_match = letter < 'a' ? "old" : NULL;
     const nk_call calls[] = {
@@ -140,13 +143,22 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     nk_bytes bytes = NK_BYTES_INIT;
     bytes.memory = (const unsigned char *)"abc";
     nk_checks checks = {0};
-    nk_call call = make_call(*input, (nk_span){&bytes, 0, 3, NK_CHECKSUM_SHA256}, &checks);
+    bool on_azure = *input == '@';
+    const char *choice = input + on_azure;
+    nk_call call = make_call(*choice, (nk_span){&bytes, 0, 3, NK_CHECKSUM_SHA256}, &checks);
     if (!call.name)
         return 0;
     if (call.verb == NK_PUT)
         demand(!nk_span_hash(call.put.span, &never, NULL, NULL, &call.put.digest));
+    SCOPED char *upload_id =
+        formatted("0123456789abcdef01234567,op,%.*s", (int)strcspn(choice + 1, "\f"), choice + 1);
+    if (on_azure && call.upload_id)
+        call.upload_id = upload_id;
+    if (on_azure && !nk_is_id(upload_id))
+        return 0;
     nk_store *store;
-    demand(!nk_store_open(&store, "s3://bucket/prefix", NULL));
+    demand(!nk_store_open(&store, on_azure ? "az://bucket/prefix" : "s3://bucket/prefix", NULL));
+    last_status = -1;
     call_with_replies(store, &call, input, watch);
     check_reply(&call, &checks);
     nk_reply_clear(&call);

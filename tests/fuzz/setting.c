@@ -1,8 +1,11 @@
-/* One value as a user types it. It is read as a store's URL, an endpoint, a size, a count, a
- * duration and a time. What is accepted is written out again, and has to mean the same. */
+/* One value as a user types it. It is read as a store's URL, a connection string, an endpoint, a
+ * size, a count, a duration and a time. What is accepted is written out again, and has to mean the
+ * same. */
 #include "fuzz.h"
 
 #include "cli/quantities.h"
+#include "store/azure/azure.h"
+#include "store/azure/config.h"
 #include "store/s3/config.h"
 
 #include <inttypes.h>
@@ -27,6 +30,44 @@ static void check_store_url(const char *url)
     }
     nk_s3_config_clear(&config);
     nk_s3_config_clear(&again);
+}
+
+static void check_azure_url(const char *url)
+{
+    static const nk_client_options defaults;
+    nk_azure_config config = {0}, again = {0};
+    if (nk_is_on_azure(url) &&
+        !refused(nk_azure_config_load(&config, url, &defaults), NK_REASON_INVALID_OPTION)) {
+        SCOPED char *path =
+            formatted("%s/%sname", config.container.data, nk_text_string(&config.prefix));
+        demand(stays_inside(path) && !strpbrk(config.container.data, "/:@?#%"));
+        /* A prefix with a question mark can be given only encoded. */
+        demand(strchr(path, '?') || (!nk_azure_config_load(&again, config.label.data, &defaults) &&
+                                     same_text(&config.address, &again.address)));
+    }
+    nk_azure_config_clear(&config);
+    nk_azure_config_clear(&again);
+}
+
+static void check_connection_string(const char *text)
+{
+    SCOPED char *saved = formatted("\xEF\xBB\xBF;%s\r\n", text);
+    nk_azure_config configs[2] = {0};
+    nk_error *errors[2];
+    for (size_t i = 0; i < 2; i++) {
+        nk_client_options options = {.azure_connection_string = i ? saved : text};
+        errors[i] = nk_azure_config_load(&configs[i], "az://box", &options);
+        demand(!errors[i] || is_printable(nk_error_message(errors[i])));
+    }
+    demand(!errors[0] == !errors[1]);
+    const char *sas = nk_text_string(&configs[0].sas);
+    demand(errors[0] || (is_printable(configs[0].origin.data) && is_printable(sas) &&
+                         !strpbrk(sas, " #") && same_text(&configs[0].sas, &configs[1].sas) &&
+                         same_text(&configs[0].origin, &configs[1].origin)));
+    for (size_t i = 0; i < 2; i++) {
+        nk_error_free(errors[i]);
+        nk_azure_config_clear(&configs[i]);
+    }
 }
 
 static void check_endpoint(const char *url)
@@ -97,6 +138,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     SCOPED char *text = string_of(data, size);
     SCOPED char *other = typed_otherwise(text);
     check_store_url(text);
+    check_azure_url(text);
+    check_connection_string(text);
     check_endpoint(text);
     check_size(text, other);
     check_count(text, other);

@@ -1,6 +1,6 @@
 /* A process without descriptors is told so, wherever a request needs one, and may try again. */
 #include "http/check.h"
-#include "store/s3/environment.h"
+#include "store/environment.h"
 
 #include "base/error.h"
 #include "base/memory.h"

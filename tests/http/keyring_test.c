@@ -1,6 +1,6 @@
 /* The renewal of credentials, through the S3 store. One scripted server plays the store and the
  * source, so a script has the requests of both in their order. */
-#include "store/s3/scripted.h"
+#include "store/s3/cast.h"
 
 #include "base/error.h"
 

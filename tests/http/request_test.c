@@ -1,5 +1,5 @@
 /* What is the same for any HTTP store, through the S3 store: silence, cancellation and delays. */
-#include "store/s3/scripted.h"
+#include "store/s3/cast.h"
 
 #include "base/error.h"
 #include "base/memory.h"

@@ -283,6 +283,7 @@ int main(int argc, char **argv)
         ON_DIRECTORY(a_range_that_the_file_lacks_is_refused),
         ON_BOTH(a_source_commits_only_at_the_size_that_it_was_given),
         ON_BOTH(a_reader_publishes_and_replays),
+        ON_AZURE(a_reader_publishes_and_replays),
         ON_BOTH(a_reader_that_fails_has_not_ended),
         ON_BOTH(a_reader_that_fails_after_the_published_bytes_earns_no_receipt),
         ON_DIRECTORY(a_reader_that_claims_more_than_fits_is_refused),

@@ -283,6 +283,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         ON_BOTH(writers_of_sizes_around_a_part_read_back_equal),
+        ON_AZURE(writers_of_sizes_around_a_part_read_back_equal),
         ON_BOTH(a_writer_is_compared_as_any_stream_is),
         ON_DIRECTORY(a_write_copies_its_data_and_needs_no_help_from_the_client),
         ON_BOTH(a_staged_writer_waits_for_its_finish_and_then_its_commit),

@@ -1,5 +1,5 @@
 /* Object options, from the caller's struct to the headers of the request. */
-#include "scripted.h"
+#include "cast.h"
 
 #include "base/memory.h"
 #include "store/s3/request.h"

@@ -1,6 +1,6 @@
 /* URLs and the environment. Nothing here makes a request. */
-#include "environment.h"
 #include "http/check.h"
+#include "store/environment.h"
 
 #include "base/memory.h"
 #include "store/s3/config.h"

@@ -1,5 +1,5 @@
 /* What is learnt from a reply: the region, the time, and the need for MD5. */
-#include "scripted.h"
+#include "cast.h"
 
 #include "base/memory.h"
 

@@ -1,7 +1,7 @@
 /* Each source of credentials. One scripted server plays the store and the
  * source, so a script has the requests of both in their order. */
-#include "environment.h"
-#include "scripted.h"
+#include "cast.h"
+#include "store/environment.h"
 
 #include "base/error.h"
 #include "base/memory.h"

@@ -1,5 +1,5 @@
 /* Calls that have a date, and the store's own time. */
-#include "scripted.h"
+#include "cast.h"
 
 #include "base/memory.h"
 

@@ -1,6 +1,6 @@
 /* The doctor's check that no lifecycle rule takes records away: on a real MinIO, and from scripted
  * replies for what only Amazon has. */
-#include "scripted.h"
+#include "cast.h"
 
 #include "base/memory.h"
 #include "http/syntax.h"

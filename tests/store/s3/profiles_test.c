@@ -1,6 +1,6 @@
 /* The shared config and credentials files: the AWS SDKs' common cases, and files as people save. */
-#include "environment.h"
 #include "http/check.h"
+#include "store/environment.h"
 
 #include "store/s3/settings.h"
 

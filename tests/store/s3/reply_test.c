@@ -1,5 +1,5 @@
 /* What each reply means for a call. */
-#include "scripted.h"
+#include "cast.h"
 
 #include "base/memory.h"
 

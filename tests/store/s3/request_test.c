@@ -1,5 +1,5 @@
 /* What each verb sends. */
-#include "scripted.h"
+#include "cast.h"
 
 #include "base/error.h"
 #include "base/memory.h"

@@ -1,5 +1,5 @@
 /* What depends on the server that a reply names. */
-#include "scripted.h"
+#include "cast.h"
 
 #include "base/memory.h"
 

@@ -1,6 +1,6 @@
 /* The search among a name's versions. */
+#include "cast.h"
 #include "listings.h"
-#include "scripted.h"
 
 static void expect(scene test, nk_answer answer, size_t request_count)
 {

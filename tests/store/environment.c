@@ -6,11 +6,16 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static char folder[] = P_tmpdir "/nk-s3-XXXXXX";
+static char folder[] = P_tmpdir "/nk-store-XXXXXX";
 
 int reset_environment(void **state)
 {
+    static const char nowhere[] = "http://127.0.0.1:1";
     return clearenv() || setenv("HOME", "/dev/null", 1) ||
+           setenv("AZURE_AUTHORITY_HOST", nowhere, 1) ||
+           setenv("AZURE_POD_IDENTITY_AUTHORITY_HOST", nowhere, 1) ||
+           setenv("AZURE_STORAGE_ACCOUNT", "account", 1) ||
+           setenv("AZURE_STORAGE_KEY", "aHVudGVyMg==", 1) ||
            setenv("AWS_EC2_METADATA_DISABLED", "true", 1) ||
            setenv("AWS_ACCESS_KEY_ID", "KEYID", 1) || setenv("AWS_SECRET_ACCESS_KEY", "hunter2", 1);
 }

@@ -6,7 +6,6 @@
 #include "base/memory.h"
 #include "runtime/root.h"
 #include "runtime/system.h"
-#include "store/s3/s3.h"
 
 #include <netinet/in.h>
 #include <semaphore.h>
@@ -42,11 +41,10 @@ int stop_loop(void **state)
 nk_call sample_call(nk_verb verb)
 {
     static nk_bytes bytes;
-    static const nk_part parts[] = {{.etag = "one"}, {.etag = "<two>"}};
     bytes = NK_BYTES_INIT;
     bytes.memory = (const unsigned char *)"-abc-";
     nk_span span = {&bytes, 1, .length = 3};
-    nk_call call = {verb, "a b+c", .upload_id = "up/1"};
+    nk_call call = {verb, "a b+c", .upload_id = cast.upload_id};
     if (verb == NK_SWAP)
         call.swap.body = "{}";
     else if (verb == NK_CREATE)
@@ -54,7 +52,7 @@ nk_call sample_call(nk_verb verb)
     else if (verb == NK_SEND_PART)
         call.send_part = (nk_part_arguments){7, .span = span};
     else if (verb == NK_COMPLETE)
-        call.complete = (nk_complete_arguments){parts, .part_count = NK_COUNT(parts)};
+        call.complete = (nk_complete_arguments){cast.parts, .part_count = NK_COUNT(cast.parts)};
     else if (verb == NK_HEAD || verb == NK_FIND_VERSION)
         call.look.operation_id = "op";
     return call;
@@ -189,7 +187,7 @@ static int bind_endpoint(const char *also_serves)
     assert_int_equal(getsockname(listener, (struct sockaddr *)&address, &size), 0);
     char url[64];
     snprintf(url, sizeof url, "http://127.0.0.1:%d", ntohs(address.sin_port));
-    assert_int_equal(setenv("AWS_ENDPOINT_URL", url, 1), 0);
+    assert_int_equal(setenv(cast.endpoint_variable, url, 1), 0);
     if (also_serves)
         assert_int_equal(setenv(also_serves, url, 1), 0);
     return listener;
@@ -225,7 +223,8 @@ void play(scene *self)
                  .begin.run = begin,
                  .begin_second.run = begin_second,
                  .cancel.run = cancel};
-    self->failure = nk_s3_open(&set.store, "s3://bucket/prefix", self->options);
+    nk_client_options options = {NK_CLIENT_OPTIONS_INIT, .s3 = self->options};
+    self->failure = nk_store_open(&set.store, cast.location, &options);
     if (!self->failure) {
         run_call(&set);
         self->can = set.store->can;
@@ -245,7 +244,8 @@ void play_expecting(scene *self, nk_answer answer, size_t request_count)
 
 int without_keys(void **state)
 {
-    return reset_environment(state) || unsetenv("AWS_ACCESS_KEY_ID");
+    return reset_environment(state) || unsetenv("AWS_ACCESS_KEY_ID") ||
+           unsetenv("AZURE_STORAGE_KEY");
 }
 
 void expect_last_signed_by(scene test, size_t request_count, const char *credential)

@@ -1,24 +1,21 @@
-/* The store "s3://bucket/prefix" on a real loop, against a loopback server that plays a script. */
+/* A store on a real loop, against a loopback server that plays a script. */
 #pragma once
 
 #include "http/check.h"
 #include "store/store.h"
 #include <nk/s3.h>
 
-#define S3_ERROR(code) "<Error><Code>" code "</Code><Message>Words.</Message></Error>"
 #define WITH_ETAG "200 OK\r\nETag: \"tag\""
 #define IN_THE_YEAR(year) "\r\nDate: Sat, 01 Jan " year " 12:00:00 GMT"
 #define SESSION_TOKEN "temporary-token"
-/* Credentials with that key id, which last until the year 2100. */
-#define JSON_KEYS(id)                                                                              \
-    "{\"Version\": 1, \"AccessKeyId\": \"" id                                                      \
-    "\", \"SecretAccessKey\": \"hunter2\", \"Token\": \"token-" id                                 \
-    "\", \"Expiration\": \"2100-01-01T00:00:00Z\"}"
-#define STS_KEYS(action, id)                                                                       \
-    "<" action "Response><" action "Result><Credentials><AccessKeyId>" id                          \
-    "</AccessKeyId><SecretAccessKey>hunter2</SecretAccessKey><SessionToken>token-" id              \
-    "</SessionToken><Expiration>2100-01-01T00:00:00.000Z</Expiration></Credentials></" action      \
-    "Result></" action "Response>"
+
+/* The cast.c of each kind of store defines it. */
+extern const struct cast {
+    const char *location;
+    const char *endpoint_variable;
+    const char *upload_id;
+    nk_part parts[2];
+} cast;
 
 /* One reply. Without a body the connection closes in the midst of the headers, and without a head
  * it closes in silence. */
@@ -29,14 +26,8 @@ typedef struct line {
     bool cancel_first; /* The call is cancelled between the request and this reply. */
 } line;
 
-#define CONTAINER "AWS_CONTAINER_CREDENTIALS_FULL_URI"
 #define READ(...) ((scene){.call = sample_call(NK_READ), __VA_ARGS__})
 #define FOUND ((line){WITH_ETAG, "{}"})
-#define EXPIRED ((line){"400 x", S3_ERROR("ExpiredToken")})
-#define GIVES(id) ((line){"200 OK", JSON_KEYS(id)})
-/* Two minutes before the scripts' credentials expire. */
-#define LATE                                                                                       \
-    ((line){"403 x\r\nDate: Thu, 31 Dec 2099 23:58:00 GMT", S3_ERROR("RequestTimeTooSkewed")})
 
 typedef enum twist {
     PLAIN,
