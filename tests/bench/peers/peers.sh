@@ -3,6 +3,9 @@
 
 AWS_C_S3_VERSION=1.0.0
 S5CMD_VERSION=2.3.0
+# For Azure. Debian's rclone, which does the rest, has a library for it that Microsoft has retired.
+# shellcheck disable=SC2034
+NEW_RCLONE_VERSION=1.73.3
 
 # Prints the folder of aws-c-s3 and s5cmd, and installs them under build/ if need be.
 peers_from_conda() {

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from math import nan
 
 from clients import Client, aws, aws_alike, libnk, nk, nk_alike, rclone, s5cmd
-from clients import nk_get, rclone_get, s5cmd_get, then_sync
+from clients import nk_get, rclone_get, s5cmd_get, then_sync, to_azure
 from measuring import Costs
-from servers import Minio, Server, Sink, StockedMinio
+from servers import AZURITE, MINIO, Server, Sink, StockedMinio
 from setting import GIB, KIB, MIB, PART_SIZE
 from work import Files, SparseFile, Work
 
@@ -97,6 +97,11 @@ def judge_burst(costs: Costs) -> Figures:
     yield Figure("KiB for a waiting operation", each / KIB, 4)
 
 
+def judge_azure(costs: Costs) -> Figures:
+    for quantity, limit in ("cpu", 0.5), ("memory", 0.5), ("wall", None):
+        yield from against(costs, quantity, limit, peers="rclone")
+
+
 def judge_get(costs: Costs) -> Figures:
     faster = min(costs["s5cmd"].wall, costs["rclone"].wall)
     synced = min(costs["s5cmd, then sync"].wall, costs["rclone, then sync"].wall)
@@ -178,7 +183,8 @@ CASES = {
         [libnk("burst", count, count) for count in (1000, 10000)],
         judge_burst,
     ),
-    "minio": Case("1 GiB to MinIO, at the defaults", [nk(LARGE), aws(LARGE)], no_target, Minio()),
+    "minio": Case("1 GiB to MinIO, at the defaults", [nk(LARGE), aws(LARGE)], no_target, MINIO),
+    "azure": Case("1 GiB to Azurite, at the defaults", to_azure(LARGE), judge_azure, AZURITE),
     "get": Case(
         "1 GiB from MinIO to a file",
         [
@@ -192,4 +198,4 @@ CASES = {
         StockedMinio(LARGE),
     ),
 }
-SLOW = ["size", "minio"]  # They run only when they are named.
+SLOW = ["size", "minio", "azure"]  # They run only when they are named.

@@ -3,13 +3,14 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from setting import BUCKET, BUILD, CONCURRENCY, MIB, NK, PART_SIZE, S5CMD, STOCK
+from setting import BUCKET, BUILD, CONCURRENCY, MIB, NEW_RCLONE, NK, PART_SIZE, S5CMD, STOCK
 from work import Work
 
 PREFIX = "data"
 STORE = f"s3://{BUCKET}/{PREFIX}"
 RCLONE_S3 = ":s3,provider=Other,env_auth:"
 RCLONE_REMOTE = f"{RCLONE_S3}{BUCKET}"
+RCLONE_CONTAINER = f":azureblob:{BUCKET}"
 
 Word = str | int | Path
 
@@ -61,6 +62,12 @@ def rclone(work: Work) -> Client:
     options = ["--no-check-dest", "--s3-no-check-bucket"]
     destination = f"{RCLONE_REMOTE}/{PREFIX}"
     return Client("rclone", work, ["rclone", "copy", *options, work.path, destination])
+
+
+def to_azure(work: Work) -> list[Client]:
+    ours: list[Word] = [NK, "upload", work.path, "--store", f"az://{BUCKET}", "--key", "bench"]
+    theirs: list[Word] = [NEW_RCLONE, "copy", work.path, RCLONE_CONTAINER]
+    return [Client("nk", work, ours, is_nk=True), Client("rclone", work, theirs)]
 
 
 def nk_get(work: Work) -> Client:

@@ -9,7 +9,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from subprocess import PIPE
 
-from clients import RCLONE_REMOTE, RCLONE_S3, STORE
+from clients import RCLONE_CONTAINER, RCLONE_REMOTE, RCLONE_S3, STORE
+from setting import ACCOUNT, ACCOUNT_KEY, AZURITE_PORT, NEW_RCLONE
 from setting import BUILD, MINIO_PORT, NK, PASSWORD, SCRATCH, STOCK, USER, Failure
 from work import Work
 
@@ -36,6 +37,12 @@ class Visit:
             "AWS_ENDPOINT_URL": self.endpoint,
             "S3_ENDPOINT_URL": self.endpoint,
             "RCLONE_S3_ENDPOINT": self.endpoint,
+            "AZURE_STORAGE_SERVICE_ENDPOINT": self.endpoint,
+            "AZURE_STORAGE_ACCOUNT": ACCOUNT,
+            "AZURE_STORAGE_KEY": ACCOUNT_KEY,
+            "RCLONE_AZUREBLOB_ENDPOINT": self.endpoint,
+            "RCLONE_AZUREBLOB_ACCOUNT": ACCOUNT,
+            "RCLONE_AZUREBLOB_KEY": ACCOUNT_KEY,
         }
         if self.endpoint.startswith("https:"):
             # rclone does not start with AWS_CA_BUNDLE set.
@@ -89,13 +96,18 @@ class Sink:
             visit.tally = take_tally()
 
 
-class Minio:
+@dataclass(frozen=True)
+class RealStore:
+    endpoint: str
+    rclone: str
+    remote: str
+
     @contextmanager
     def visit(self) -> Iterator[Visit]:
-        visit = Visit(f"http://127.0.0.1:{MINIO_PORT}")
+        visit = Visit(self.endpoint)
 
         def rclone(*arguments: str) -> str:
-            return output_of(["rclone", *arguments, RCLONE_REMOTE], visit.environment("rclone"))
+            return output_of([self.rclone, *arguments, self.remote], visit.environment("rclone"))
 
         rclone("mkdir")
         try:
@@ -104,6 +116,10 @@ class Minio:
         finally:
             rclone("delete", "--checkers", "16")
             os.sync()
+
+
+MINIO = RealStore(f"http://127.0.0.1:{MINIO_PORT}", "rclone", RCLONE_REMOTE)
+AZURITE = RealStore(f"http://127.0.0.1:{AZURITE_PORT}/{ACCOUNT}", NEW_RCLONE, RCLONE_CONTAINER)
 
 
 @dataclass
@@ -121,7 +137,7 @@ class StockedMinio:
 
     @contextmanager
     def visit(self) -> Iterator[Visit]:
-        visit, copy = Visit(f"http://127.0.0.1:{MINIO_PORT}"), self.work.copy
+        visit, copy = Visit(MINIO.endpoint), self.work.copy
         if not self.is_stocked:
             self.stock(visit)
         os.sync()
@@ -133,4 +149,4 @@ class StockedMinio:
             copy.unlink(missing_ok=True)
 
 
-Server = Sink | Minio | StockedMinio
+Server = Sink | RealStore | StockedMinio

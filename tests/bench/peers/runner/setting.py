@@ -9,6 +9,10 @@ S5CMD = Path(os.environ["NK_BENCH_S5CMD"])
 MINIO_PORT = os.environ["NK_BENCH_MINIO_PORT"]
 USER = os.environ["NK_BENCH_USER"]
 PASSWORD = os.environ["NK_BENCH_PASSWORD"]
+NEW_RCLONE = os.environ["NK_BENCH_NEW_RCLONE"]
+AZURITE_PORT = os.environ["NK_BENCH_AZURITE_PORT"]
+ACCOUNT = os.environ["NK_BENCH_ACCOUNT"]
+ACCOUNT_KEY = os.environ["NK_BENCH_ACCOUNT_KEY"]
 RESULTS = BUILD / "results"
 
 KIB, MIB, GIB = 2**10, 2**20, 2**30
