@@ -149,7 +149,8 @@ nk_error *nk_azure_encode_attributes(const nk_store *store, const nk_object_opti
 static bool is_option(nk_field field)
 {
     const char *header = field.name;
-    if (nk_has_control_character(field.value) || nk_same(header, nk_azure_dialect.operation_header))
+    if (nk_has_control_character(field.value) || !nk_is_ascii(field.value) ||
+        nk_same(header, nk_azure_dialect.operation_header))
         return false;
     bool is_metadata =
         nk_starts_with(header, NK_AZURE_METADATA) &&
