@@ -8,6 +8,8 @@
  *   receipt         what the upload answered, if it lived to
  *   s3              for a bucket: the number of staged `parts`, and the object's `metadata`
  *
+ * For a container, `s3` has the ids of the staged `blocks` in place of `parts`.
+ *
  * A set has `members` in place of `size`, each of which holds its own name. Its `s3` has the
  * `content` of each name in the bucket that is staged or published, and if staged its `upload_id`.
  */
@@ -49,6 +51,14 @@ static void end(const capture *self)
               "--group=0", "--numeric-owner", "--file", archive, "--directory", self->folder, "."));
 }
 
+static json_t *array_of(words list)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < count_words(list); i++)
+        json_array_append_new(array, json_string(list[i]));
+    return array;
+}
+
 static json_t *keep_bucket(const fixture *store, const char *copy)
 {
     for (words name = WORDS(".nk/format", record_name(KEY)); *name; name++) {
@@ -57,11 +67,16 @@ static json_t *keep_bucket(const fixture *store, const char *copy)
             write_file(text("%s/%s", copy, *name), content, strlen(content));
     }
     const char *metadata = NULL;
-    for (words header = WORDS("x-amz-meta-nk-op", "x-amz-meta-nk-put"); *header; header++) {
+    for (words header =
+             WORDS("x-amz-meta-nk-op", "x-amz-meta-nk-put", "x-ms-meta-nkop", "x-ms-meta-nkput");
+         *header; header++) {
         bool exists = store_count_versions(store, NAME) > 0;
         const char *value = exists ? bucket_header(store->bucket, NAME, *header) : NULL;
         metadata = value ? text("%s: %s", *header, value) : metadata;
     }
+    if (is_on_azure(store))
+        return json_pack("{so ss*}", "blocks", array_of(bucket_staged_blocks(store->bucket, NAME)),
+                         "metadata", metadata);
     return json_pack("{sI ss*}", "parts", (json_int_t)store_count_parts(store, NAME), "metadata",
                      metadata);
 }
@@ -85,14 +100,6 @@ static json_t *keep_bucket_of_set(const capture *self, const fixture *store, con
                                 json_pack("{ss ss}", "content", pair[1], "upload_id", id));
     }
     return names;
-}
-
-static json_t *array_of(words list)
-{
-    json_t *array = json_array();
-    for (size_t i = 0; i < count_words(list); i++)
-        json_array_append_new(array, json_string(list[i]));
-    return array;
 }
 
 static void keep(const capture *self, const char *name, const fixture *store, const json_t *receipt)
@@ -182,10 +189,11 @@ static void crc32c(const fixture *unused)
     end(&self);
 }
 
-static const fixture *keep_killed(const capture *self, const char *name, step at, fault_kind hold)
+static const fixture *keep_killed(const capture *self, const char *name, store_kind kind, step at)
 {
-    const fixture *store = fixture_create(S3);
-    process_kill(start_held_upload(proxy_start(store), at, hold, self->path, self->options));
+    const fixture *store = fixture_create(kind);
+    process_kill(
+        start_held_upload(proxy_start(store), at, HOLD_REQUEST, self->path, self->options));
     keep(self, name, store, NULL);
     return store;
 }
@@ -195,9 +203,9 @@ static void s3(const fixture *unused)
     capture self = begin(CLAIMING_SIZE, WORDS(LEASE));
     keep_published(&self, "committed", S3);
     keep_given_up_and_fenced(&self, S3_UNVERSIONED);
-    keep_killed(&self, "committing", STEP_COMPLETE, HOLD_REQUEST);
-    keep_killed(&self, "committing-published", STEP_RECORD_COMMIT, HOLD_REQUEST);
-    const fixture *store = keep_killed(&self, "staging", STEP_DECIDE, HOLD_REQUEST);
+    keep_killed(&self, "committing", S3, STEP_COMPLETE);
+    keep_killed(&self, "committing-published", S3, STEP_RECORD_COMMIT);
+    const fixture *store = keep_killed(&self, "staging", S3, STEP_DECIDE);
 
     proxy *proxy = proxy_start(store);
     proxy_on(proxy, STEP_ABORT, 1, (fault){.kind = HOLD_REQUEST});
@@ -205,6 +213,21 @@ static void s3(const fixture *unused)
     wait_until(proxy_count_held(proxy) > 0);
     process_kill(fence);
     keep(&self, "closed-with-parts", store, NULL);
+    end(&self);
+}
+
+/* With an object's options, which an upload's id holds there. */
+static void azure(const fixture *store)
+{
+    capture self = begin(10, WORDS(LEASE, "--content-type", "text/plain", "--metadata", "a=1%,2"));
+    keep_published(&self, "committed", AZURE);
+    keep_killed(&self, "committing", AZURE, STEP_COMPLETE);
+    keep_killed(&self, "committing-published", AZURE, STEP_RECORD_COMMIT);
+    words stage = WORDS("stage", self.path, "--key", KEY, "--name", NAME);
+    assert_exit(start_on(store, concatenate(stage, self.options), NULL), 0);
+    keep(&self, "staged", store, NULL);
+    self.options = WORDS("--no-ledger");
+    keep_published(&self, "stamp", AZURE);
     end(&self);
 }
 
@@ -376,6 +399,7 @@ int main(int argc, char **argv)
         ON_S3(stamp),
         ON_S3(ends),
         ON_S3(set),
+        ON_AZURE(azure),
     };
     for (size_t i = 0; argc == 2 && i < COUNT(scenes); i++) {
         fixture_name = argv[1];

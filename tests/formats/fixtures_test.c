@@ -60,12 +60,19 @@ static void fill_bucket(const old_store *old, const char *copy)
     const json_t *s3 = json_object_get(old->about, "s3");
     const char *marker = read_file(text("%s/.nk/format", copy), NULL);
     const char *record = read_file(text("%s/%s", copy, record_name(KEY)), NULL);
-    if (number_field(s3, "parts") > 0)
+    if (json_integer_value(json_object_get(s3, "parts")) > 0)
         record = with_upload_restaged(old, record, number_field(s3, "parts"));
     if (marker)
         store_put(old->store, ".nk/format", marker);
     if (record)
         store_put(old->store, record_name(KEY), record);
+    const json_t *blocks = json_object_get(s3, "blocks");
+    for (size_t i = 0; i < json_array_size(blocks); i++) {
+        const char *id = json_string_value(json_array_get(blocks, i));
+        require(bucket_request(old->store->bucket, "PUT", NAME, text("comp=block&blockid=%s", id),
+                               strstr(id, WITNESS_SUFFIX) ? "\n" : read_file(old->path, NULL),
+                               NULL));
+    }
     if (string_field(s3, "metadata"))
         require(bucket_request(old->store->bucket, "PUT", NAME, NULL, read_file(old->path, NULL),
                                string_field(s3, "metadata")));
@@ -131,8 +138,9 @@ static old_store restore(const char *folder)
     for (size_t i = 0; i < json_array_size(options); i++)
         old.options =
             concatenate(old.options, WORDS(json_string_value(json_array_get(options, i))));
-    if (json_object_get(old.about, "s3")) {
-        old.store = fixture_create(S3);
+    const json_t *s3 = json_object_get(old.about, "s3");
+    if (s3) {
+        old.store = fixture_create(json_object_get(s3, "blocks") ? AZURE : S3);
         (members ? fill_bucket_with_set : fill_bucket)(&old, copy);
     } else {
         fixture *directory = allocate(sizeof *directory);
@@ -210,6 +218,8 @@ static void check_uploaded_again(const old_store *old)
         assert_same(receipt, old->record, WORDS("size", "digest"));
     if (proxy && equal(old->state, "staged"))
         assert_int_equal(proxy_count(proxy, STEP_PART), 0);
+    if (is_on_azure(old->store) && proxy_count(proxy, STEP_COMPLETE) > 0)
+        require(equal(bucket_header(old->store->bucket, NAME, "x-ms-meta-a"), "1%,2"));
     if (json_object_get(old->record, "checkpoint"))
         require(proxy_count(proxy, STEP_CREATE) == 0 && proxy_count(proxy, STEP_PART) == 1);
 }
@@ -265,6 +275,11 @@ static void buckets_open(const fixture *unused)
         open_all(*scene);
 }
 
+static void containers_open(const fixture *unused)
+{
+    open_all("azure");
+}
+
 static void the_fixtures_are_as_they_were_written(const fixture *unused)
 {
     words sums = concatenate(WORDS("sha256sum"), matching(FIXTURES "/*.tar.gz"));
@@ -282,6 +297,7 @@ int main(int argc, char **argv)
         ON_DIRECTORY(the_fixtures_are_as_they_were_written),
         ON_DIRECTORY(directory_stores_open),
         ON_S3(buckets_open),
+        ON_AZURE(containers_open),
     };
     return RUN_TESTS(tests, argv);
 }

@@ -254,12 +254,17 @@ size_t bucket_count_uploads(const bucket *bucket, const char *name)
     return count_words(upload_queries(bucket, name));
 }
 
-static size_t count_blocks(const bucket *bucket, const char *name)
+words bucket_staged_blocks(const bucket *bucket, const char *name)
 {
     const char *xml =
         bucket_request(bucket, "GET", name, "comp=blocklist&blocklisttype=uncommitted", NULL, NULL);
+    return xml_elements(xml ? xml : "", "Name");
+}
+
+static size_t count_blocks(const bucket *bucket, const char *name)
+{
     size_t count = 0;
-    for (words id = xml_elements(xml ? xml : "", "Name"); *id; id++)
+    for (words id = bucket_staged_blocks(bucket, name); *id; id++)
         count += !strstr(*id, WITNESS_SUFFIX);
     return count;
 }

@@ -51,6 +51,7 @@ size_t bucket_count_uploads(const bucket *bucket, const char *name);
 /* The parts of all open uploads to the name. In a container, its staged blocks but for witnesses.
  */
 size_t bucket_count_parts(const bucket *bucket, const char *name);
+words bucket_staged_blocks(const bucket *bucket, const char *name);
 /* Gives part 1 of each open upload to the name other content. */
 void bucket_overwrite_first_parts(const bucket *bucket, const char *name);
 void bucket_abort_uploads(const bucket *bucket, const char *name);
