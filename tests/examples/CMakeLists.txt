@@ -3,6 +3,13 @@ nk_test_programs(spool PROPERTIES LABELS repetitive)
 nk_test_programs(outbox PROPERTIES LABELS repetitive)
 target_link_libraries(examples_outbox PRIVATE PkgConfig::SQLITE)
 
+nk_test_programs(postgresql recipes)
+target_sources(examples_postgresql PRIVATE cluster.c page.c)
+target_sources(examples_recipes PRIVATE page.c)
+foreach(test IN ITEMS examples_postgresql examples_recipes)
+    target_compile_definitions(${test} PRIVATE NK_COMMAND_FOLDER="$<TARGET_FILE_DIR:nk_command>")
+endforeach()
+
 get_directory_property(examples DIRECTORY ${PROJECT_SOURCE_DIR}/examples BUILDSYSTEM_TARGETS)
 foreach(test IN ITEMS examples_outbox examples_programs examples_spool)
     target_compile_definitions(${test} PRIVATE NK_EXAMPLES="$<TARGET_FILE_DIR:example_upload>")
