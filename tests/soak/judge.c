@@ -195,7 +195,7 @@ size_t judge_parts(const history *past, const char *data)
     return faults;
 }
 
-/* Growth. Cached connections come and go, but a leak raises the least that the process holds. */
+/* Growth. Samples vary a little, but a leak raises the least that the process holds. */
 
 static json_int_t least(const json_t *samples, size_t from, size_t count, const char *field)
 {
@@ -212,7 +212,7 @@ size_t judge_growth(const history *past)
     static const struct {
         const char *field;
         json_int_t unit, allowance;
-    } measures[] = {{"heap", KIB, 128}, {"resident", KIB, 32 * KIB}, {"descriptors", 1, 8}};
+    } measures[] = {{"heap", KIB, 12}, {"resident", KIB, KIB}, {"descriptors", 1, 2}};
     json_t *samples = parse_json("[]");
     for (size_t i = 0; i < past->call_count; i++)
         if (json_object_get(past->calls[i].answer, "heap"))

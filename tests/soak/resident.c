@@ -14,6 +14,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -134,10 +135,34 @@ static json_int_t resident_bytes(void)
     return strtoll(strchr(pages, ' '), NULL, 10) * sysconf(_SC_PAGESIZE);
 }
 
-static json_t *sample(const nk_client *client)
+static void await_idle(const nk_client *client)
 {
     while (!is_idle(client))
         usleep(10 * 1000);
+}
+
+/* A burst leaves any number of cached connections, whose memory would pass for a leak or hide one.
+ * libcurl frees those that it finds dead at its next request. A leaked socket stays open. */
+static void drop_connections(nk_client *client)
+{
+    for (int fd = 0; fd < FD_SETSIZE; fd++) {
+        struct sockaddr address = {0};
+        if (getsockname(fd, &address, &(socklen_t){sizeof address}) == 0 &&
+            address.sa_family == AF_INET)
+            shutdown(fd, SHUT_RDWR);
+    }
+    nk_status *status = NULL;
+    nk_reconcile_options brief = {NK_RECONCILE_OPTIONS_INIT, .deadline = 200};
+    nk_error_free(nk_reconcile(client, "unused", &brief, &status));
+    nk_status_free(status);
+}
+
+static json_t *sample(nk_client *client)
+{
+    await_idle(client);
+    drop_connections(client);
+    await_idle(client);
+    malloc_trim(0);
     struct mallinfo2 heap = mallinfo2();
     glob_t open;
     glob("/proc/self/fd/*", GLOB_NOSORT, NULL, &open);

@@ -17,12 +17,16 @@ enum {
     TICKS_PER_KEY = 3,
     WINDOW = 6,
     MAX_COMMANDS = 12,
-    TICKS_PER_SAMPLE = 200,
+    SAMPLES = 30,
     TICKS_PER_REAP = 1100,
     TICKS_PER_OUTAGE = 450,
     LONGEST_OUTAGE_MS = 12 * 1000, /* Some outlast a client's retries. */
     LEASE_MS = 2000,
 };
+
+/* By default glibc keeps freed memory by the megabyte, and a leak would hide in that. */
+#define PLAIN_ALLOCATOR                                                                            \
+    "GLIBC_TUNABLES=glibc.malloc.tcache_count=0:glibc.malloc.mmap_threshold=131072"
 
 typedef struct soak {
     history past;
@@ -173,7 +177,7 @@ static void tick(soak *self, long number)
     while (past->key_count < WINDOW + (size_t)number / TICKS_PER_KEY)
         add_key(past);
     const key *target = &past->keys[past->key_count - 1 - (size_t)below(WINDOW)];
-    if (number % TICKS_PER_SAMPLE == 0)
+    if (number % (given.seconds * 1000 / TICK_MS / SAMPLES) == 0)
         order(self, "sample", NULL);
     else if (number % (2 * TICKS_PER_REAP) == TICKS_PER_REAP / 2)
         order(self, "reap", NULL);
@@ -262,7 +266,7 @@ static void every_answer_is_true_and_nothing_is_left(const fixture *unused)
     fixture store = {"s3://soak", &own, self.port};
     self.past.store = &store;
     self.resident = process_start_reading(self.orders->reading, WORDS(NK_RESIDENT, store.url),
-                                          WORDS(endpoint_setting(&store)));
+                                          WORDS(endpoint_setting(&store), PLAIN_ALLOCATOR));
     make_trouble(&self);
     let_all_end(&self);
 
