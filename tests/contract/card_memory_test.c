@@ -1,0 +1,56 @@
+/* When an allocation fails, a card is whole or is an error. */
+#include "runtime/heap.h"
+#include "support/answers.h"
+
+#include <errno.h>
+#include <nk/contract.h>
+
+static json_malloc_t watched_allocate;
+
+/* jansson 2.14 runs past the buffer of its lexer if that cannot double at a string's closing quote.
+ * nk_json_parse does not prevent this, so a block of such a size gets a second try. */
+static void *spare_the_lexer(size_t size)
+{
+    void *memory = watched_allocate(size);
+    if (memory || size < 32 || (size & (size - 1)) != 0)
+        return memory;
+    errno = 0;
+    return watched_allocate(size);
+}
+
+static void free_card(void *card)
+{
+    nk_card_free(card);
+}
+
+static void a_card_is_never_cut_short(const fixture *unused)
+{
+    heap_watch_json();
+    json_free_t watched_free;
+    json_get_alloc_funcs(&watched_allocate, &watched_free);
+    json_set_alloc_funcs(spare_the_lexer, watched_free);
+    nk_card *whole;
+    assert_ok(nk_contract("nk_sleep", &whole));
+    defer(free_card, whole);
+    long held = heap_in_use(), successes = 0;
+    for (bool failed = true; failed; successes++) {
+        nk_card *card;
+        heap_fail(successes, 1);
+        nk_error *error = nk_contract("nk_sleep", &card);
+        failed = heap_recover();
+        if (error)
+            require(failed && !card && nk_error_code(error) == NK_REASON_OUT_OF_MEMORY);
+        else
+            assert_string_equal(nk_card_json(card), nk_card_json(whole));
+        nk_error_free(error);
+        nk_card_free(card);
+        assert_int_equal(heap_in_use(), held);
+    }
+    require(successes > 100);
+}
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest tests[] = {ON_DIRECTORY(a_card_is_never_cut_short)};
+    return RUN_TESTS(tests, argv);
+}
