@@ -15,3 +15,6 @@ target_link_libraries(contract_retries PRIVATE nk_sim)
 add_test(NAME contract_checker
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/checker_test.py $<TARGET_FILE:nk_command>)
 set_tests_properties(contract_checker PROPERTIES LABELS repetitive)
+
+nk_test_programs(card_memory)
+target_link_libraries(contract_card_memory PRIVATE nk_heap)

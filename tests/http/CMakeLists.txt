@@ -11,3 +11,5 @@ foreach(subject keyring request)
     target_compile_options(http_${subject}_test PRIVATE -Wno-missing-field-initializers)
 endforeach()
 set_tests_properties(http_exchange_test http_keyring_test PROPERTIES LABELS threaded)
+
+nk_test_programs(forms)
