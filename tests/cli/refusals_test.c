@@ -94,7 +94,9 @@ static void a_wrong_setting_for_s3_is_named(const fixture *store)
         {"printf '[default]\\ns3 =\\n  addressing_style = sideways\\n' >config;"
          "AWS_CONFIG_FILE=config nk list",
          "give auto, path or virtual"},
-        {"printf '[default\\n' >config; AWS_CONFIG_FILE=config nk list", "config"},
+        {"echo '[default' >config; AWS_CONFIG_FILE=config nk list", "must end with ']'"},
+        {"printf '[default]\\n= x' >config; AWS_CONFIG_FILE=config nk list", "has no name"},
+        {"printf '[default]\\n x' >config; AWS_CONFIG_FILE=config nk list", "continues no setting"},
         {"truncate -s 5M config; AWS_CONFIG_FILE=config nk list", "is larger than 4 MiB"},
         {text("%s=folder; nk list", token), "folder is not a regular file"},
         {text("%s=blank; echo >blank; nk list", token), "blank is empty"},

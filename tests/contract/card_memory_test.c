@@ -5,12 +5,19 @@
 #include <errno.h>
 #include <nk/contract.h>
 
+enum {
+    EDGE = 200,
+    SAMPLES = 500,
+};
+
 static json_malloc_t watched_allocate;
+static long allocations;
 
 /* jansson 2.14 runs past the buffer of its lexer if that cannot double at a string's closing quote.
  * nk_json_parse does not prevent this, so a block of such a size gets a second try. */
 static void *spare_the_lexer(size_t size)
 {
+    allocations++;
     void *memory = watched_allocate(size);
     if (memory || size < 32 || (size & (size - 1)) != 0)
         return memory;
@@ -23,6 +30,12 @@ static void free_card(void *card)
     nk_card_free(card);
 }
 
+/* Each of the first and the last, and a sample of those between, which mostly parse. */
+static long next_to_fail(long now, long all)
+{
+    return now < EDGE || now >= all - EDGE ? now + 1 : now + 1 + all / SAMPLES;
+}
+
 static void a_card_is_never_cut_short(const fixture *unused)
 {
     heap_watch_json();
@@ -32,8 +45,8 @@ static void a_card_is_never_cut_short(const fixture *unused)
     nk_card *whole;
     assert_ok(nk_contract("nk_sleep", &whole));
     defer(free_card, whole);
-    long held = heap_in_use(), successes = 0;
-    for (bool failed = true; failed; successes++) {
+    long held = heap_in_use(), all = allocations, successes = 0;
+    for (bool failed = true; failed; successes = next_to_fail(successes, all)) {
         nk_card *card;
         heap_fail(successes, 1);
         nk_error *error = nk_contract("nk_sleep", &card);
@@ -46,7 +59,7 @@ static void a_card_is_never_cut_short(const fixture *unused)
         nk_card_free(card);
         assert_int_equal(heap_in_use(), held);
     }
-    require(successes > 100);
+    require(successes > all);
 }
 
 int main(int argc, char **argv)

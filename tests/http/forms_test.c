@@ -35,6 +35,16 @@ static void a_host_with_a_zone_is_refused(const fixture *unused)
     nk_endpoint_clear(&endpoint);
 }
 
+/* The caller of a CGI program can set HTTP_PROXY, with a Proxy header. */
+static void a_cgi_program_ignores_http_proxy(const fixture *unused)
+{
+    const nk_endpoint plain = {0};
+    json_t *environment = parse_json("{\"HTTP_PROXY\": \"localhost:1\"}");
+    assert_string_equal(nk_route_to(&plain, NULL, environment).proxy, "localhost:1");
+    require(json_object_set_new(environment, "REQUEST_METHOD", json_string("GET")) == 0);
+    assert_null(nk_route_to(&plain, NULL, environment).proxy);
+}
+
 static void a_time_is_read_in_each_spelling_or_not_at_all(const fixture *unused)
 {
     time_t seconds;
@@ -57,6 +67,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         ON_DIRECTORY(only_this_machine_is_loopback),
         ON_DIRECTORY(a_host_with_a_zone_is_refused),
+        ON_DIRECTORY(a_cgi_program_ignores_http_proxy),
         ON_DIRECTORY(a_time_is_read_in_each_spelling_or_not_at_all),
     };
     return RUN_TESTS(tests, argv);
