@@ -3,4 +3,4 @@ nk_test_programs(calls get PROPERTIES LABELS threaded ${may_hang})
 target_link_options(admin_get_disk PRIVATE
     LINKER:--wrap=pwrite64,--wrap=fsync,--wrap=renameat,--wrap=renameat2)
 nk_test_programs(reap_after_kills PROPERTIES LABELS large)
-nk_test_programs(get_places)
+nk_test_programs(get_places rare_states)
