@@ -150,6 +150,9 @@ static void a_signal_or_a_crash_only_delays_a_file(const fixture *store)
     await_log(shop, "cancelled");
     proxy_heal(proxy);
     await_log(shop, "FATAL:  archive command failed with exit code 143");
+    /* The server replaces its archiver after 10 s, once a connection wakes it. */
+    for (int i = 0; i < 60 && access(status_of(shop, file, "done"), F_OK) != 0; i++)
+        cluster_query(shop, "SELECT pg_sleep(0.5)");
     assert_published_once(store, object_of(await_archived(shop, file)), path_of(shop, file));
     assert_string_equal(cluster_query(shop, "SELECT failed_count FROM pg_stat_archiver"), "0");
 
