@@ -13,9 +13,9 @@ function(nk_test name)
 endfunction()
 
 # nk_test_programs(SUBJECT... [PROPERTIES NAME VALUE...]) builds each SUBJECT_test.c of this folder
-# as the program FOLDER_SUBJECT, with the support library. The labels choose what sanitizers run:
+# as the program FOLDER_SUBJECT, with the support library. The labels choose what CI runs again:
 #   large        moves gigabytes, or runs under caps that a sanitizer's own memory does not fit
-#   repetitive   repeats an upload too often for CI to run it under ASan
+#   repetitive   repeats one upload many times, so scripts/coverage leaves it out
 #   threaded     shares a client or a store between threads, so CI runs it under TSan
 function(nk_test_programs)
     cmake_parse_arguments(PARSE_ARGV 0 given "" "" PROPERTIES)
@@ -38,6 +38,11 @@ if(CMAKE_C_FLAGS MATCHES "-fsanitize=thread")
     set(stride 19)
 elseif(CMAKE_C_FLAGS MATCHES "-fsanitize=")
     set(stride 5)
+endif()
+
+if(CMAKE_C_FLAGS MATCHES "--coverage")
+    target_sources(nk_command PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/support/count_at_exit.c)
+    set_property(TARGET nk_command APPEND PROPERTY LINK_OPTIONS LINKER:--wrap=_exit)
 endif()
 
 add_subdirectory(support)
