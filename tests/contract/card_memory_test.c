@@ -2,7 +2,6 @@
 #include "runtime/heap.h"
 #include "support/answers.h"
 
-#include <errno.h>
 #include <nk/contract.h>
 
 enum {
@@ -13,15 +12,9 @@ enum {
 static json_malloc_t watched_allocate;
 static long allocations;
 
-/* jansson 2.14 runs past the buffer of its lexer if that cannot double at a string's closing quote.
- * nk_json_parse does not prevent this, so a block of such a size gets a second try. */
-static void *spare_the_lexer(size_t size)
+static void *count_allocation(size_t size)
 {
     allocations++;
-    void *memory = watched_allocate(size);
-    if (memory || size < 32 || (size & (size - 1)) != 0)
-        return memory;
-    errno = 0;
     return watched_allocate(size);
 }
 
@@ -41,7 +34,7 @@ static void a_card_is_never_cut_short(const fixture *unused)
     heap_watch_json();
     json_free_t watched_free;
     json_get_alloc_funcs(&watched_allocate, &watched_free);
-    json_set_alloc_funcs(spare_the_lexer, watched_free);
+    json_set_alloc_funcs(count_allocation, watched_free);
     nk_card *whole;
     assert_ok(nk_contract("nk_sleep", &whole));
     defer(free_card, whole);

@@ -11,7 +11,7 @@ target_link_options(nk_heap INTERFACE
 add_library(nk_scene OBJECT scene.c script.c)
 target_link_libraries(nk_scene PRIVATE nk_internal nk_sim PkgConfig::CMOCKA)
 
-foreach(subject loop random system)
+foreach(subject json loop random system)
     nk_test(runtime_${subject} ${subject}_test.c)
     target_link_libraries(runtime_${subject} PRIVATE nk_sim nk_heap)
 endforeach()
