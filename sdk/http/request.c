@@ -126,7 +126,8 @@ static nk_error *read_reply(nk_http_request *request)
         return nk_http_error(request, nk_exchange_reason(exchange, NK_REASON_ACCESS_DENIED),
                              exchange->failure);
     const char *age = nk_exchange_header(exchange, "age");
-    if (age && !nk_same(age, "0"))
+    bool is_answer = exchange->status >= 200 && exchange->status < 500;
+    if (is_answer && age && !nk_same(age, "0"))
         return nk_http_error(request, NK_REASON_STORE_UNSUPPORTED,
                              "a gateway answers from its cache, which may be out of date");
     bool success = exchange->status / 100 == 2;
