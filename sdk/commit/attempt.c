@@ -174,6 +174,14 @@ static bool notes_name(const attempt *self)
     return (commits_later(self) || may_resume) && may_be_overtaken(transfer->store, self->options);
 }
 
+/* Then the look at the name comes before Create: it costs nothing, or it spares the name parts that
+ * nobody can remove. */
+static bool looks_first(const attempt *self)
+{
+    const nk_capabilities *can = &self->transfer.store->can;
+    return can->is_near || can->cannot_abort;
+}
+
 /* A claim lets others find the parts, wait for their owner, and take them over. */
 static bool needs_no_claim(const attempt *self)
 {
@@ -201,7 +209,7 @@ static nk_next prepare(nk_job *job, void *state)
         return nk_run(job, nk_job_new(check_ledger, self), list_predecessor);
     nk_job *checks = NK_OVERLAP(nk_job_new(check_ledger, self), nk_job_new(abort_old_upload, self),
                                 nk_job_new(look_early, self));
-    if (self->transfer.store->can.is_near || notes_name(self))
+    if (looks_first(self) || notes_name(self))
         return nk_run(job, checks, create_last);
     nk_catch(job, not_begun);
     return nk_run(job, NK_OVERLAP(checks, nk_job_new(create, self)), use_staging);
@@ -234,7 +242,7 @@ static nk_next look_early(nk_job *job, void *state)
     const nk_transfer *transfer = &self->transfer;
     if (self->set)
         return nk_run(job, nk_check_names_free(self->set, transfer->store), NULL);
-    if (transfer->parts.count == 1 && !commits_later(self) && !transfer->store->can.is_near)
+    if (transfer->parts.count == 1 && !commits_later(self) && !looks_first(self))
         return nk_done(job);
     return look_at_name(job, self, notes_name(self), check_early);
 }

@@ -84,6 +84,12 @@ static nk_next leave(nk_job *job, finishing *self)
     return nk_done(job);
 }
 
+static nk_next return_ticket_then(nk_job *job, finishing *self, nk_step *then)
+{
+    self->after_return = then;
+    return return_ticket(job, self);
+}
+
 /* The normal path */
 
 static nk_next begin(nk_job *job, void *state)
@@ -150,6 +156,9 @@ static nk_next completed(nk_job *job, void *state)
     bool succeeded = nk_answer_to(&self->completion) == NK_OK;
     self->ticket.in_doubt |= self->completion.in_doubt || succeeded;
     self->answer_unjudged = true;
+    /* Nothing else may ever void such a ticket, so a failure to look must not leave it out. */
+    if (!succeeded && nk_may_publish_twice(view))
+        return return_ticket_then(job, self, gather_evidence);
     if (!succeeded)
         return gather_evidence(job, self);
     if (!nk_set_string(&self->etag_before, self->commit.findings.etag))
@@ -300,12 +309,6 @@ static nk_next return_ticket(nk_job *job, void *state)
     return nk_run(job, nk_key_swap(view, swap), return_ticket);
 }
 
-static nk_next return_ticket_then(nk_job *job, finishing *self, nk_step *then)
-{
-    self->after_return = then;
-    return return_ticket(job, self);
-}
-
 /* Judging */
 
 static nk_next gather_evidence(nk_job *job, void *state)
@@ -337,12 +340,12 @@ bool nk_shows_obstacle(const nk_record *record, const nk_findings *findings)
 }
 
 /* With the upload gone, a refusal may be the answer to a proxy's repeat of a Complete that has
- * published. It counts only if it explains itself, or if any rival's write would explain it. */
-static bool refusal_stands(const nk_store_request *completion)
+ * published. It counts only if it explains itself, or if a rival's object does. */
+static bool refusal_stands(const finishing *self)
 {
-    const nk_reply *reply = &completion->call.reply;
+    const nk_reply *reply = &self->completion.call.reply;
     return reply->fate == NK_NOT_SENT || reply->answer == NK_DEAD ||
-           completion->store->can.drops_on_write ||
+           (self->completion.store->can.drops_on_write && self->commit.findings.etag) ||
            (reply->may_have_dropped && reply->answer != NK_MISSING);
 }
 
@@ -405,7 +408,7 @@ static nk_next judge(nk_job *job, void *state)
         return record_commit(job, self);
     }
     if (!findings->listed || self->commit.view->record.retiring_since) {
-        self->ticket.in_doubt |= has_answer && !refusal_stands(&self->completion);
+        self->ticket.in_doubt |= has_answer && !refusal_stands(self);
         return stop_at(job, self, UPLOAD_GONE);
     }
     if (findings->name_is_taken)
@@ -515,9 +518,9 @@ static nk_error *why_open(finishing *self)
             NK_REASON_INDETERMINATE,
             "the key is being retired, and a request to publish \"%s\" may still be under way%s",
             nk_record_name(&view->record),
-            self->commit.settles_at ? ""
-                                    : ": the store has no way to stop one for empty content whose "
-                                      "signature does not expire");
+            self->commit.settles_at
+                ? ""
+                : ": for empty content, only the expiry of its signature stops one");
     if (self->failure)
         return nk_error_move(&self->failure);
     switch (self->obstacle) {
@@ -574,7 +577,7 @@ static nk_next report(nk_job *job, void *state)
 {
     finishing *self = state;
     if (nk_commit_is_open(&self->commit))
-        return nk_fail(job, nk_with_settling_time(why_open(self), self->commit.settles_at));
+        return nk_fail(job, nk_with_settling_terms(why_open(self), &self->commit, job));
     return owner_has_withdrawn(self) ? nk_fail(job, why_withdrawn(self)) : leave(job, self);
 }
 

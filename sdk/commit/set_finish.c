@@ -540,8 +540,8 @@ static nk_next take_ticket(nk_job *job, void *state)
             first++;
         self->is_stuck = !commit->settles_at;
         return stop(job, self,
-                    nk_with_settling_time(nk_why_not_sent_again(name_at(self->uploads, first)),
-                                          commit->settles_at));
+                    nk_with_settling_terms(nk_why_not_sent_again(name_at(self->uploads, first)),
+                                           commit, job));
     }
     commit->tickets_expired = false;
     nk_loop_random_id(nk_job_loop(job), self->ticket);

@@ -83,6 +83,16 @@ nk_error *nk_with_settling_time(nk_error *error, nk_millis settles_at)
     return nk_error_prefix(error, "a reconcile can settle it from %s", time);
 }
 
+nk_error *nk_with_settling_terms(nk_error *error, const nk_decision *commit, const nk_job *job)
+{
+    const nk_key_view *view = commit->view;
+    if (nk_tickets_expire_at(&view->record) && !nk_signing_date(view->ledger->store, job))
+        error = nk_error_prefix(
+            error,
+            "only a caller with the account's key can show that its last request has expired");
+    return nk_with_settling_time(error, commit->settles_at);
+}
+
 /* Withdrawing */
 
 static nk_step count_tickets, await_senders, read_again, void_tickets, spoiled, proof_answered,

@@ -27,6 +27,8 @@ nk_millis nk_tickets_expire_at(const nk_record *record);
 nk_millis nk_retiring_ends_at(const nk_decision *commit);
 /* Has the error say from when its key can be settled, unless that is 0. */
 nk_error *nk_with_settling_time(nk_error *error, nk_millis settles_at);
+/* The same with the commit's time. It also says if that would take other credentials. */
+nk_error *nk_with_settling_terms(nk_error *error, const nk_decision *commit, const nk_job *job);
 /* Whether no ticket is out, or all that are have been shown to have expired. */
 bool nk_tickets_are_void(const nk_decision *commit);
 

@@ -26,6 +26,11 @@ nk_error *nk_store_open(nk_store **store, const char *location, const nk_client_
     if (nk_is_on_azure(location))
         return nk_azure_open(store, location, options ? options : &(nk_client_options){0});
     size_t scheme = strcspn(location, ":/");
+    if (strcasestr(location, "AccountKey=") || strstr(location, "?sig=") ||
+        strstr(location, "&sig="))
+        return nk_errorf(NK_REASON_INVALID_OPTION,
+                         "the store's name has a key or a SAS in it: " KINDS ", and put that in "
+                         "AZURE_STORAGE_CONNECTION_STRING or AZURE_STORAGE_SAS_TOKEN");
     if (!nk_starts_with(location + scheme, "://"))
         return nk_dir_open(store, location);
     if (nk_segment_spells(location, scheme, "gs"))

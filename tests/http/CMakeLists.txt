@@ -13,5 +13,5 @@ endforeach()
 set_tests_properties(http_exchange_test http_keyring_test PROPERTIES LABELS threaded)
 
 nk_test_programs(forms)
-nk_test(http_framing framing_test.c ../store/environment.c ../store/s3/scripted.c)
+nk_test(http_framing framing_test.c ../store/s3/cast.c ../store/environment.c ../store/scripted.c)
 target_compile_options(http_framing PRIVATE -Wno-missing-field-initializers)

@@ -1,5 +1,5 @@
 /* Replies that gateways and older servers frame or word in their own way. */
-#include "store/s3/scripted.h"
+#include "store/s3/cast.h"
 
 #include "base/memory.h"
 

@@ -41,7 +41,9 @@ static const struct {
     const char *codes[3];
 } codes[] = {
     {&nk_missing, NK_AZURE_READS_BLOB | NK_AZURE_READS_BLOCKS, {"BlobNotFound", "InvalidRange"}},
-    {&nk_missing, NK_AZURE_READS_BLOCKS, {"InvalidBlobType"}},
+    {&nk_missing,
+     NK_AZURE_READS_BLOCKS,
+     {"InvalidBlobType", "BlobArchived", "BlobBeingRehydrated"}},
     /* Never NK_BAD_PART: Azure takes a block after the commit too, so a repair could publish again.
      */
     {&nk_missing, NK_AZURE_CONDITIONAL, {"InvalidBlockList"}},

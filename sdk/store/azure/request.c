@@ -133,6 +133,9 @@ static nk_error *sign(nk_http_request *http, time_t now)
     if (nk_same(action->method, "PUT"))
         describe_body(http);
     nk_head_add_header(head, "x-ms-version", API_VERSION);
+    /* Without this, a request may run at the version that its SAS was made for. */
+    if (config->sas.length > 0 && !strstr(config->sas.data, "api-version="))
+        nk_head_add_query(head, "api-version", API_VERSION);
     nk_http_set_transport(http, &request->store->base,
                           nk_route_to(&config->endpoint, config->ca_bundle, config->environment));
 

@@ -78,6 +78,8 @@ static void a_sas_in_a_url_is_refused_and_not_repeated(const fixture *store)
         upload_arguments(path, WORDS("--store", "wasbs://box@example.test?sig=hunter2")),
         upload_arguments(scratch_folder(), WORDS("--store", url, "--set")),
         WORDS("doctor", "--store", url),
+        WORDS("doctor", "--store", "box?sv=1&sig=hunter2"),
+        WORDS("doctor", "--store", "AccountName=a;accountkey=hunter2"),
         WORDS("reconcile", "--key", KEY, "--store", url, "--json"),
         WORDS("list", url),
         upload_arguments(url, WORDS("--store", store->url, "--json")),
@@ -87,6 +89,14 @@ static void a_sas_in_a_url_is_refused_and_not_repeated(const fixture *store)
         assert_exit(command, 64);
         assert_keeps_secret(command, "hunter2");
     }
+}
+
+static void a_caller_with_a_sas_is_told_that_expiry_takes_the_key(const fixture *store)
+{
+    die_at_complete(store, file_with(""), false);
+    process *reconcile = start_on(store, WORDS("reconcile", "--key", KEY), with_sas("rwl"));
+    assert_mentions(assert_error(reconcile, "OutcomeUnknown", "indeterminate", NULL),
+                    "account's key");
 }
 
 /* Azurite reads a token's claims, and does not check its signature. */
@@ -156,6 +166,7 @@ int main(int argc, char **argv)
         ON_AZURE(a_connection_string_is_all_that_it_takes),
         ON_AZURE(a_sas_uploads_and_is_in_no_log_record_or_message),
         ON_AZURE(a_sas_in_a_url_is_refused_and_not_repeated),
+        ON_AZURE(a_caller_with_a_sas_is_told_that_expiry_takes_the_key),
         FIXTURE_TEST(a_token_uploads_over_tls, AZURE_OVER_TLS, " (Azure)"),
         ON_AZURE(the_doctor_passes_a_sound_container_and_publishes_nothing),
         ON_AZURE(the_doctor_names_a_wrong_key_and_a_missing_container),

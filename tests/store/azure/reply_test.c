@@ -63,6 +63,7 @@ static void azures_own_4xx_is_settled(void **state)
 {
     EXPECT(NK_SETTLED, {NK_READ, AZURE_ERROR(404, "BlobNotFound"), NK_MISSING},
            {NK_LIST_PARTS, AZURE_ERROR(404, "BlobNotFound"), NK_MISSING},
+           {NK_LIST_PARTS, AZURE_ERROR(409, "BlobArchived"), NK_MISSING},
            {NK_COMPLETE, AZURE_ERROR(400, "InvalidBlockList"), NK_MISSING},
            {NK_COMPLETE, AZURE_ERROR(409, "BlobAlreadyExists"), NK_CONDITION_FAILED},
            {NK_SWAP, AZURE_ERROR(412, "ConditionNotMet"), NK_CONDITION_FAILED},
@@ -209,7 +210,7 @@ static void a_sas_that_a_server_quotes_reaches_no_message(void **state)
     for (size_t i = 0; i < NK_COUNT(replies); i++) {
         scene test = READ(.script = {replies[i]});
         play(&test);
-        assert_contains(test.requests[0], "?sig=a%2Bhunter2%3D&sp=r HTTP");
+        assert_contains(test.requests[0], "?api-version=2023-11-03&sig=a%2Bhunter2%3D&sp=r HTTP");
         assert_null(strstr(nk_error_message(test.call.reply.error), "hunter2"));
         clear_scene(&test);
     }

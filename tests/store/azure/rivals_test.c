@@ -129,6 +129,41 @@ static void an_empty_commit_whose_reply_is_lost_is_found(const fixture *store)
     assert_int_equal(proxy_count(proxy, STEP_COMPLETE), 1);
 }
 
+static void a_refused_empty_commit_holds_nothing_up(const fixture *store)
+{
+    const char *path = file_with("");
+    proxy *proxy = proxy_start(store);
+    fault refused = {PLAY_REPLY, .reply = canned_error(400, "InvalidHeaderValue")};
+    proxy_on(proxy, STEP_COMPLETE, 1, refused);
+    proxy_on(proxy, STEP_LIST_PARTS, 2, (fault){.kind = DROP_REQUEST});
+    assert_error(start_upload(through(proxy), path, WORDS("--max-attempts", "1")), "OutcomeUnknown",
+                 NULL, NULL);
+    assert_receipt(start_reconcile(store, NULL), path);
+}
+
+/* As if a proxy had sent the commit twice, and a consumer had taken the blob in between. */
+static void a_refusal_proves_nothing_unless_a_rival_has_the_name(const fixture *store)
+{
+    proxy *proxy = proxy_start(store);
+    fault refused = {REPLACE_REPLY, .reply = canned_error(400, "InvalidBlockList")};
+    proxy_on(proxy, STEP_COMPLETE, 1, refused);
+    proxy_on(proxy, STEP_LIST_PARTS, 2, held);
+    process *upload = start_upload(through(proxy), file_with("content"), NULL);
+    wait_until(proxy_count_held(proxy) > 0);
+    store_delete(store, NAME);
+    proxy_release(proxy);
+    assert_error(upload, "OutcomeUnknown", "indeterminate", NULL);
+    assert_int_equal(proxy_count_stored(proxy, STEP_COMPLETE), 1);
+}
+
+/* They would keep out a tool whose ids have another length, for a week. */
+static void a_name_that_is_taken_gets_no_blocks(const fixture *store)
+{
+    store_put(store, NAME, "theirs");
+    assert_invalid(start_upload(store, file_with("content"), NULL), "destination_exists");
+    assert_int_equal(count_words(bucket_staged_blocks(store->bucket, NAME)), 0);
+}
+
 static void a_key_whose_object_was_deleted_unseen_is_retired_at_once(const fixture *store)
 {
     const char *path = file_with("content");
@@ -162,6 +197,9 @@ int main(int argc, char **argv)
         ON_AZURE(a_late_part_and_a_late_commit_publish_nothing),
         ON_AZURE(an_empty_commit_that_is_unanswered_is_not_sent_again),
         ON_AZURE(an_empty_commit_whose_reply_is_lost_is_found),
+        ON_AZURE(a_refused_empty_commit_holds_nothing_up),
+        ON_AZURE(a_refusal_proves_nothing_unless_a_rival_has_the_name),
+        ON_AZURE(a_name_that_is_taken_gets_no_blocks),
         ON_AZURE(a_key_whose_object_was_deleted_unseen_is_retired_at_once),
         ON_AZURE(a_cancelled_upload_leaves_blocks_that_the_next_commit_drops),
     };
