@@ -34,7 +34,7 @@ nk_error *nk_store_open(nk_store **store, const char *location, const nk_client_
     if (!nk_starts_with(location + scheme, "://"))
         return nk_dir_open(store, location);
     if (nk_segment_spells(location, scheme, "gs"))
-        return nk_errorf(NK_REASON_STORE_UNSUPPORTED,
+        return nk_errorf(NK_REASON_INVALID_OPTION,
                          "Google Cloud Storage (gs://) is not supported: " KINDS);
     /* Only the scheme is quoted, because the rest of a URL can hold a password. */
     return nk_errorf(NK_REASON_INVALID_OPTION,

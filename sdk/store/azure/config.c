@@ -56,8 +56,8 @@ static const char *cloud_of(const char *host, size_t length)
 bool nk_is_on_azure(const char *location)
 {
     if (!has_scheme(location, "https://"))
-        return has_scheme(location, "az:") || has_scheme(location, "abfss:") ||
-               has_scheme(location, "abfs:");
+        return has_scheme(location, "az://") || has_scheme(location, "abfss://") ||
+               has_scheme(location, "abfs://");
     const char *host = location + strlen("https://");
     return cloud_of(host, strcspn(host, "/?"));
 }
@@ -106,14 +106,11 @@ static nk_error *take_prefix(nk_azure_config *config, const char *path, bool is_
 /* `*cloud` stays NULL unless the URL has a host. */
 static nk_error *parse_url(nk_azure_config *config, const char *url, const char **cloud)
 {
-    const char *rest = strchr(url, ':');
-    if (!nk_starts_with(rest, "://"))
-        return nk_errorf(NK_REASON_INVALID_OPTION, "an Azure store's URL must begin with az://");
     if (strchr(url, '?'))
         return nk_errorf(NK_REASON_INVALID_OPTION,
                          "the store's URL has a query: put a SAS in AZURE_STORAGE_SAS_TOKEN, where "
                          "no log or list of processes shows it");
-    rest += strlen("://");
+    const char *rest = strstr(url, "://") + strlen("://");
     bool is_https = has_scheme(url, "https:");
     const char *host = is_https ? rest : memchr(rest, '@', strcspn(rest, "/"));
     const char *container = is_https ? rest + strcspn(rest, "/") : rest;

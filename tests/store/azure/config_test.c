@@ -83,7 +83,6 @@ static void a_url_may_name_the_account_and_its_cloud(void **state)
 static void bad_urls_name_their_fault(void **state)
 {
     static const char *const cases[][2] = {
-        {"az:box", "must begin with az://"},
         {"az://", "container name in the store's URL is missing"},
         {ORIGIN, "container name in the store's URL is missing"},
         {"az://Box", "only lowercase letters"},
@@ -103,7 +102,7 @@ static void bad_urls_name_their_fault(void **state)
 
 static void google_is_said_not_to_be_supported(void **state)
 {
-    expect_refusal("gs://bucket/prefix", "store_unsupported", "not supported");
+    expect_refusal("gs://bucket/prefix", "invalid_option", "not supported");
 }
 
 static void a_connection_string_is_read_however_it_was_saved(void **state)
