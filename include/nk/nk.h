@@ -28,7 +28,7 @@ extern "C" {
 #define NK_API __attribute__((visibility("default")))
 #define NK_MUST_USE __attribute__((warn_unused_result))
 
-#define NK_VERSION "0.1.0"
+#define NK_VERSION "0.2.0"
 
 /* The version of the library that is running, which may be newer than NK_VERSION. */
 NK_API const char *nk_version(void);
@@ -208,7 +208,8 @@ typedef struct nk_client_options {
     void *context; /* For on_error, on_debug and on_log. */
     /* Traces the cleanup of jobs: hand-overs, parking and late values. It runs as on_error does. */
     void (*on_debug)(void *context, const char *message);
-    /* See nk/s3.h. Default: what the AWS tools would use. */
+    /* See nk/s3.h. Default: what the AWS tools would use. Azure takes only its endpoint and its
+     * CA bundle. */
     const struct nk_s3_options *s3;
     /* Another store to keep the records in. The first write pairs the two, and any other
      * combination then fails with "ledger_mismatch". Default: the store itself. */
@@ -384,8 +385,9 @@ typedef struct nk_request {
     /* Parts in flight at once, up to 256. Default: 8, and 32 for a set. */
     unsigned concurrency;
     /* How long other uploads of the key wait before they take over from this one, once it stops
-     * renewing its lease. Up to a day. Default: 30 s. On S3, nobody waits while a file or memory of
-     * less than 1 MiB is sent, unless it is staged or has `keep_staging`: such uploads race. */
+     * renewing its lease. Up to a day. Default: 30 s. On a server, nobody waits while a file or
+     * memory of less than 1 MiB is sent, unless it is staged or has `keep_staging`: such uploads
+     * race. */
     nk_duration lease;
     /* How long the call may take before it is cancelled. Default: no limit. */
     nk_duration deadline;
@@ -419,10 +421,11 @@ NK_API NK_MUST_USE nk_error *nk_upload_start(nk_client *client, const nk_request
 NK_API NK_MUST_USE nk_error *nk_upload_stage(nk_client *client, const nk_request *request,
                                              nk_op **op);
 
-/* Publishes a file or memory of up to 5 GiB to S3 in one request, with no record. The object itself
- * holds the key and digest, so the promise is weaker: it lasts while that object stays in place, it
- * covers that name alone, and reconcile knows nothing of it. After OutcomeUnknown, put it again.
- * Otherwise these are as nk_upload, which blocks, and nk_upload_start. */
+/* Publishes a file or memory in one request, of up to 5 GiB on S3 or 5,000 MiB on Azure, with no
+ * record. The object itself holds the key and digest, so the promise is weaker: it lasts while that
+ * object stays in place, it covers that name alone, and reconcile knows nothing of it. After
+ * OutcomeUnknown, put it again. Otherwise these are as nk_upload, which blocks, and
+ * nk_upload_start. */
 NK_API NK_MUST_USE nk_error *nk_put(nk_client *client, const nk_request *request,
                                     nk_receipt **receipt);
 NK_API NK_MUST_USE nk_error *nk_put_start(nk_client *client, const nk_request *request, nk_op **op);

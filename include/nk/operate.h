@@ -35,7 +35,7 @@ typedef struct nk_sighting {
     /* What kept the record from being read or reaped, or NULL. If it has an nk_error_settles_at,
      * the key only waits for that time. */
     const nk_error *error;
-    /* The time since the last write before this pass. It may be too low, on S3 by up to 2 s. */
+    /* The time since the last write before this pass. It may be too low, on a server by 2 s. */
     nk_duration age;
     /* What a reap did, or in a dry run would do. */
     nk_deed deed;

@@ -9,13 +9,18 @@ static world run;
 static const call_plan empty = {UPLOAD, .content = "", .part_size = 4};
 static const call_plan retiring = {.kind = RETIRE};
 
-static const caller *play_when_told(const caller *told, call_plan plan)
+static void let_pass(nk_millis time)
 {
-    assert_true(told->settles_at > store_time(&run));
-    run.sim.now += told->settles_at - store_time(&run);
+    run.sim.now += time;
     run.store->now = store_time(&run);
     model_collect_blocks(run.store);
     observe_commits(&run);
+}
+
+static const caller *play_when_told(const caller *told, call_plan plan)
+{
+    assert_true(told->settles_at > store_time(&run));
+    let_pass(told->settles_at - store_time(&run));
     return play(&run, plan);
 }
 
@@ -115,6 +120,18 @@ static void a_listed_upload_is_retired_only_once_its_blocks_are_dropped(void **s
     finish(&run, "a taken name, and a ticket that never expires");
 }
 
+static void a_kept_staging_is_gone_after_a_week(void **state)
+{
+    world_begin(&run, 1, LIKE_AZURE, NULL);
+    call_plan staging = three_parts;
+    staging.kind = STAGE;
+    play(&run, staging);
+    let_pass(BLOCK_LIFE + 1000);
+    assert_string_equal(play(&run, (call_plan){.kind = COMMIT})->outcome, "not_staged");
+    assert_string_equal(play(&run, three_parts)->outcome, "published");
+    finish(&run, "a commit after a week");
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -124,6 +141,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(so_is_an_empty_member),
         cmocka_unit_test(empty_content_under_a_token_is_never_retired),
         cmocka_unit_test(a_listed_upload_is_retired_only_once_its_blocks_are_dropped),
+        cmocka_unit_test(a_kept_staging_is_gone_after_a_week),
     };
     cmocka_set_test_filter(argv[1]);
     return cmocka_run_group_tests(tests, NULL, NULL) != 0;
