@@ -117,7 +117,7 @@ static void a_connection_string_is_read_however_it_was_saved(void **state)
         " accountname = Mine ;; ACCOUNTKEY = '" KEY "' ; ",
         "AccountName=mine;\r\n\r\nAccountKey=" KEY ";\r\nQueueEndpoint=https://elsewhere\r\n",
         "AccountName=mine\nAccountKey=" KEY "\nAccountName=mine",
-        "BlobEndpoint=https://mine.blob.core.windows.net/;AccountKey=" KEY,
+        ("BlobEndpoint=https://mine.blob.core.windows.net/;AccountKey=" KEY),
     };
     for (size_t i = 0; i < NK_COUNT(strings); i++) {
         setenv(CONNECTION, strings[i], 1);
