@@ -22,6 +22,15 @@ static void a_put_is_one_request_and_leaves_no_record(const fixture *store)
     assert_state(store, KEY, "none");
 }
 
+static void a_fence_neither_sees_nor_stops_a_put(const fixture *store)
+{
+    const char *path = file_with("content");
+    assert_published(start_upload(store, path, WORDS("--no-ledger")), path);
+    assert_outcome(start_reconcile(store, WORDS("--fence")), "closed");
+    store_delete(store, NAME);
+    assert_published(start_upload(store, path, WORDS("--no-ledger")), path);
+}
+
 static void a_put_replays_while_its_object_stays(const fixture *store)
 {
     const char *path = file_with("content");
@@ -193,6 +202,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         ON_S3(a_put_is_one_request_and_leaves_no_record),
         ON_AZURE(a_put_is_one_request_and_leaves_no_record),
+        ON_S3(a_fence_neither_sees_nor_stops_a_put),
         ON_S3(a_put_replays_while_its_object_stays),
         ON_AZURE(a_put_replays_while_its_object_stays),
         ON_S3(a_put_refuses_other_content_and_a_taken_name),
