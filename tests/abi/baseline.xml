@@ -1,10 +1,13 @@
 <abi-corpus version='2.1' soname='libnk.so.0'>
   <elf-variable-symbols>
     <elf-symbol name='constant_NK_FOREVER' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='constant_NK_MAX_MEMBERS' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_NK_NO_TIME' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_NK_S3_CUSTOMER_KEY_SIZE' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='constant_NK_TO_END' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_abandon_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='function_nk_abort_NK_0_2' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='function_nk_abort_start_NK_0_2' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_action_name_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_branch_value_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_cancel_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -22,6 +25,8 @@
     <elf-symbol name='function_nk_client_open_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_client_start_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_close_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='function_nk_commit_NK_0_2' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='function_nk_commit_start_NK_0_2' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_contract_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_contract_operation_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_deed_name_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -32,6 +37,7 @@
     <elf-symbol name='function_nk_done_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_error_action_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_error_attempts_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='function_nk_error_code_NK_0_2' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_error_free_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_error_kind_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_error_message_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -40,9 +46,14 @@
     <elf-symbol name='function_nk_error_receipt_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_error_request_id_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_error_secondary_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='function_nk_error_settles_at_NK_0_2' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_error_source_consumed_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_fail_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_file_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='function_nk_forget_NK_0_2' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='function_nk_forget_start_NK_0_2' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='function_nk_get_NK_0_2' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='function_nk_get_start_NK_0_2' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_grade_name_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_job_copy_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_job_error_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -51,22 +62,29 @@
     <elf-symbol name='function_nk_kind_name_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_list_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_list_start_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='function_nk_mark_directory_NK_0_2' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='function_nk_mark_directory_start_NK_0_2' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_memory_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_metrics_prometheus_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_on_value_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_op_cancel_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_op_checks_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_op_commit_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='function_nk_op_finish_NK_0_2' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_op_job_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_op_release_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_op_result_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_op_staged_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='function_nk_op_staged_digest_NK_0_2' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='function_nk_op_staged_size_NK_0_2' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_op_status_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_op_tally_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_op_user_data_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_op_value_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_op_wait_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_op_wait_cleanup_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='function_nk_op_write_NK_0_2' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='function_nk_op_write_all_NK_0_2' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_panic_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_put_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_put_start_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -78,6 +96,7 @@
     <elf-symbol name='function_nk_receipt_etag_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_receipt_free_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_receipt_key_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='function_nk_receipt_members_NK_0_2' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_receipt_name_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_receipt_part_size_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_receipt_replayed_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -91,16 +110,22 @@
     <elf-symbol name='function_nk_run_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_run_all_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_s3_keys_set_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='function_nk_set_NK_0_2' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_set_panic_hook_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_shield_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='function_nk_sized_NK_0_2' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_sleep_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_spawn_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='function_nk_stage_NK_0_2' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='function_nk_stage_start_NK_0_2' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_state_name_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='function_nk_status_digest_NK_0_2' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_status_free_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_status_key_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_status_name_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_status_receipt_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_status_size_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='function_nk_status_staged_NK_0_2' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_status_state_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_status_updated_at_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_stopping_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -120,22 +145,27 @@
     <elf-symbol name='function_nk_wake_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_within_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='function_nk_work_NK_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='function_nk_writer_NK_0_2' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_nk_action' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_nk_check' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_nk_checksum' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_nk_cleanup' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_nk_client_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_nk_commit_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_nk_deed' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_nk_directive' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_nk_doctor_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_nk_encryption' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_nk_event' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_nk_event_type' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_nk_get_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_nk_grade' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_nk_job_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_nk_key_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_nk_kind' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_nk_list_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_nk_lock_mode' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_nk_member' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_nk_metrics' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_nk_next' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_nk_object_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -143,6 +173,7 @@
     <elf-symbol name='type_nk_phase' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_nk_progress' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_nk_reap_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='type_nk_reason' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_nk_reconcile_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_nk_request' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='type_nk_s3_addressing' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -176,6 +207,8 @@
       <enumerator name='NK_DEED_FINISHED' value='1'/>
       <enumerator name='NK_DEED_GAVE_UP' value='2'/>
       <enumerator name='NK_DEED_ABORTED' value='3'/>
+      <enumerator name='NK_DEED_WITHDREW' value='4'/>
+      <enumerator name='NK_DEED_RETIRED' value='5'/>
     </enum-decl>
     <enum-decl name='nk_directive' id='1ef90fe1'>
       <underlying-type type-id='9cac1fee'/>
@@ -187,6 +220,7 @@
       <underlying-type type-id='9cac1fee'/>
       <enumerator name='NK_SSE_S3' value='1'/>
       <enumerator name='NK_SSE_KMS' value='2'/>
+      <enumerator name='NK_SSE_KMS_DSSE' value='3'/>
     </enum-decl>
     <enum-decl name='nk_event_type' id='a42ed251'>
       <underlying-type type-id='9cac1fee'/>
@@ -218,6 +252,53 @@
       <enumerator name='NK_PHASE_STAGING' value='3'/>
       <enumerator name='NK_PHASE_STAGED' value='4'/>
       <enumerator name='NK_PHASE_COMMITTING' value='5'/>
+      <enumerator name='NK_PHASE_FETCHING' value='6'/>
+    </enum-decl>
+    <enum-decl name='nk_reason' id='a0e98d18'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='NK_REASON_INVALID_KEY' value='1'/>
+      <enumerator name='NK_REASON_INVALID_NAME' value='2'/>
+      <enumerator name='NK_REASON_INVALID_OPTION' value='3'/>
+      <enumerator name='NK_REASON_SOURCE_UNREADABLE' value='4'/>
+      <enumerator name='NK_REASON_SOURCE_CHANGED' value='5'/>
+      <enumerator name='NK_REASON_SOURCE_FAILED' value='6'/>
+      <enumerator name='NK_REASON_DESTINATION_EXISTS' value='7'/>
+      <enumerator name='NK_REASON_PRECONDITION_FAILED' value='8'/>
+      <enumerator name='NK_REASON_KEY_REUSED' value='9'/>
+      <enumerator name='NK_REASON_KEY_CLOSED' value='10'/>
+      <enumerator name='NK_REASON_WOULD_DEADLOCK' value='11'/>
+      <enumerator name='NK_REASON_ACCESS_DENIED' value='12'/>
+      <enumerator name='NK_REASON_NO_CREDENTIALS' value='13'/>
+      <enumerator name='NK_REASON_NO_SUCH_BUCKET' value='14'/>
+      <enumerator name='NK_REASON_STORE_UNSUPPORTED' value='15'/>
+      <enumerator name='NK_REASON_LEDGER_DAMAGED' value='16'/>
+      <enumerator name='NK_REASON_LEDGER_MISMATCH' value='17'/>
+      <enumerator name='NK_REASON_NEWER_FORMAT' value='18'/>
+      <enumerator name='NK_REASON_STORE_UNREACHABLE' value='19'/>
+      <enumerator name='NK_REASON_STAGING_FULL' value='20'/>
+      <enumerator name='NK_REASON_DEADLINE' value='21'/>
+      <enumerator name='NK_REASON_OUT_OF_MEMORY' value='22'/>
+      <enumerator name='NK_REASON_OUT_OF_DESCRIPTORS' value='23'/>
+      <enumerator name='NK_REASON_OUT_OF_THREADS' value='24'/>
+      <enumerator name='NK_REASON_TAKEN_OVER' value='25'/>
+      <enumerator name='NK_REASON_UPLOAD_LOST' value='26'/>
+      <enumerator name='NK_REASON_CONTENDED' value='27'/>
+      <enumerator name='NK_REASON_COMMIT_REFUSED' value='28'/>
+      <enumerator name='NK_REASON_CANCELLED' value='29'/>
+      <enumerator name='NK_REASON_POISONED' value='30'/>
+      <enumerator name='NK_REASON_NEEDS_SOURCE' value='31'/>
+      <enumerator name='NK_REASON_CONFLICT' value='32'/>
+      <enumerator name='NK_REASON_INDETERMINATE' value='33'/>
+      <enumerator name='NK_REASON_JOB_FAILED' value='34'/>
+      <enumerator name='NK_REASON_KEY_RETIRED' value='35'/>
+      <enumerator name='NK_REASON_KEY_FORGOTTEN' value='36'/>
+      <enumerator name='NK_REASON_KEY_OPEN' value='37'/>
+      <enumerator name='NK_REASON_NOT_STAGED' value='38'/>
+      <enumerator name='NK_REASON_KEY_STAGED' value='39'/>
+      <enumerator name='NK_REASON_PARTIAL' value='40'/>
+      <enumerator name='NK_REASON_NO_RECEIPT' value='41'/>
+      <enumerator name='NK_REASON_DESTINATION_UNWRITABLE' value='42'/>
+      <enumerator name='NK_REASON_CONTENT_LOST' value='43'/>
     </enum-decl>
     <enum-decl name='nk_s3_addressing' id='ec31dcfb'>
       <underlying-type type-id='9cac1fee'/>
@@ -232,6 +313,9 @@
       <enumerator name='NK_COMMITTING' value='4'/>
       <enumerator name='NK_COMMITTED' value='5'/>
       <enumerator name='NK_CLOSED' value='6'/>
+      <enumerator name='NK_DIRECTORY' value='7'/>
+      <enumerator name='NK_RETIRED' value='8'/>
+      <enumerator name='NK_FORGOTTEN' value='9'/>
     </enum-decl>
     <enum-decl name='nk_when' id='58703ae4'>
       <underlying-type type-id='9cac1fee'/>
@@ -241,6 +325,10 @@
     <enum-decl name='of_NK_FOREVER' id='e537bae5'>
       <underlying-type type-id='94b8df49'/>
       <enumerator name='value_of_NK_FOREVER' value='9223372036854775807'/>
+    </enum-decl>
+    <enum-decl name='of_NK_MAX_MEMBERS' id='dffd5788'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='value_of_NK_MAX_MEMBERS' value='1000000'/>
     </enum-decl>
     <enum-decl name='of_NK_NO_TIME' id='f25244cf'>
       <underlying-type type-id='94b8df49'/>
@@ -281,7 +369,7 @@
         <var-decl name='drop' type-id='ef437110' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='nk_client_options' size-in-bits='832' is-struct='yes' visibility='default' id='6e588a11'>
+    <class-decl name='nk_client_options' size-in-bits='1088' is-struct='yes' visibility='default' id='6e588a11'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -323,6 +411,38 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='768'>
         <var-decl name='max_operations' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='832'>
+        <var-decl name='spill_directory' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='896'>
+        <var-decl name='request_timeout' type-id='c09086a8' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='960'>
+        <var-decl name='rate_limit' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='1024'>
+        <var-decl name='azure_connection_string' type-id='80f4b756' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='nk_commit_options' size-in-bits='384' is-struct='yes' visibility='default' id='a54e1b53'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='digest' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='deadline' type-id='c09086a8' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='user_data' type-id='eaa32e2f' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='on_ready' type-id='93fd0350' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='on_free' type-id='7a507349' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='nk_doctor_options' size-in-bits='320' is-struct='yes' visibility='default' id='7d450b15'>
@@ -377,6 +497,35 @@
         <var-decl name='error' type-id='afaa22cc' visibility='default'/>
       </data-member>
     </class-decl>
+    <class-decl name='nk_get_options' size-in-bits='512' is-struct='yes' visibility='default' id='d8182620'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='overwrite' type-id='c894953d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='96'>
+        <var-decl name='fd' type-id='95e97e5e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='concurrency' type-id='f0981eeb' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='deadline' type-id='c09086a8' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='user_data' type-id='eaa32e2f' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='on_progress' type-id='2fe860d2' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='384'>
+        <var-decl name='on_ready' type-id='93fd0350' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='448'>
+        <var-decl name='on_free' type-id='7a507349' visibility='default'/>
+      </data-member>
+    </class-decl>
     <class-decl name='nk_job_options' size-in-bits='384' is-struct='yes' visibility='default' id='23e46473'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='b59d7dce' visibility='default'/>
@@ -397,7 +546,24 @@
         <var-decl name='on_free' type-id='7a507349' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='nk_list_options' size-in-bits='448' is-struct='yes' visibility='default' id='b3241a9a'>
+    <class-decl name='nk_key_options' size-in-bits='320' is-struct='yes' visibility='default' id='292dc143'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='deadline' type-id='c09086a8' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='user_data' type-id='eaa32e2f' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='on_ready' type-id='93fd0350' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='on_free' type-id='7a507349' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='nk_list_options' size-in-bits='512' is-struct='yes' visibility='default' id='b3241a9a'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -418,6 +584,20 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='384'>
         <var-decl name='on_free' type-id='7a507349' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='448'>
+        <var-decl name='prefix' type-id='80f4b756' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='nk_member' size-in-bits='640' is-struct='yes' visibility='default' id='39d6a349'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='name' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='source' type-id='feff834d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='576'>
+        <var-decl name='content_type' type-id='80f4b756' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='nk_metrics' size-in-bits='896' is-struct='yes' visibility='default' id='85acfcac'>
@@ -538,7 +718,7 @@
         <var-decl name='total' type-id='9c313c2d' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='nk_reap_options' size-in-bits='512' is-struct='yes' visibility='default' id='30000baa'>
+    <class-decl name='nk_reap_options' size-in-bits='576' is-struct='yes' visibility='default' id='30000baa'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -566,8 +746,11 @@
       <data-member access='public' layout-offset-in-bits='448'>
         <var-decl name='on_free' type-id='7a507349' visibility='default'/>
       </data-member>
+      <data-member access='public' layout-offset-in-bits='512'>
+        <var-decl name='staged' type-id='c894953d' visibility='default'/>
+      </data-member>
     </class-decl>
-    <class-decl name='nk_reconcile_options' size-in-bits='384' is-struct='yes' visibility='default' id='aa809a18'>
+    <class-decl name='nk_reconcile_options' size-in-bits='448' is-struct='yes' visibility='default' id='aa809a18'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -585,6 +768,9 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='320'>
         <var-decl name='on_free' type-id='7a507349' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='384'>
+        <var-decl name='retire' type-id='c894953d' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='nk_request' size-in-bits='1472' is-struct='yes' visibility='default' id='6d9f23f4'>
@@ -640,7 +826,7 @@
         <var-decl name='checksum' type-id='54b2fb3b' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='nk_s3_options' size-in-bits='832' is-struct='yes' visibility='default' id='c1597bd4'>
+    <class-decl name='nk_s3_options' size-in-bits='960' is-struct='yes' visibility='default' id='c1597bd4'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -680,6 +866,12 @@
       <data-member access='public' layout-offset-in-bits='768'>
         <var-decl name='customer_key' type-id='354f7eb9' visibility='default'/>
       </data-member>
+      <data-member access='public' layout-offset-in-bits='832'>
+        <var-decl name='policy_options' type-id='abcf16bc' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='896'>
+        <var-decl name='requester_pays' type-id='c894953d' visibility='default'/>
+      </data-member>
     </class-decl>
     <class-decl name='nk_sighting' size-in-bits='256' is-struct='yes' visibility='default' id='6dd18110'>
       <data-member access='public' layout-offset-in-bits='0'>
@@ -718,7 +910,7 @@
         <var-decl name='reserved' type-id='20b03b60' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='nk_tally' size-in-bits='576' is-struct='yes' visibility='default' id='83f5a53f'>
+    <class-decl name='nk_tally' size-in-bits='768' is-struct='yes' visibility='default' id='83f5a53f'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -745,6 +937,15 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='512'>
         <var-decl name='waiting' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='576'>
+        <var-decl name='withdrew' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='640'>
+        <var-decl name='retired' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='704'>
+        <var-decl name='staged' type-id='9c313c2d' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='nk_verify_options' size-in-bits='384' is-struct='yes' visibility='default' id='cf50370f'>
@@ -779,6 +980,7 @@
     <typedef-decl name='nk_cleanup' type-id='3306946d' id='3531b824'/>
     <typedef-decl name='nk_client' type-id='7de3a7ec' id='cc266657'/>
     <typedef-decl name='nk_client_options' type-id='6e588a11' id='af9e0626'/>
+    <typedef-decl name='nk_commit_options' type-id='a54e1b53' id='03a1bcd0'/>
     <typedef-decl name='nk_deed' type-id='dfbdb3de' id='62261502'/>
     <typedef-decl name='nk_directive' type-id='1ef90fe1' id='73a55ec5'/>
     <typedef-decl name='nk_doctor_options' type-id='7d450b15' id='f6f18142'/>
@@ -787,12 +989,15 @@
     <typedef-decl name='nk_encryption' type-id='7249d255' id='de088581'/>
     <typedef-decl name='nk_error' type-id='952c5b93' id='0baad55e'/>
     <typedef-decl name='nk_event_type' type-id='a42ed251' id='4ae0ca65'/>
+    <typedef-decl name='nk_get_options' type-id='d8182620' id='d13a6419'/>
     <typedef-decl name='nk_grade' type-id='7864ee5b' id='6f92121f'/>
     <typedef-decl name='nk_job' type-id='8eaa4d42' id='ad2513fb'/>
     <typedef-decl name='nk_job_options' type-id='23e46473' id='38f263f2'/>
+    <typedef-decl name='nk_key_options' type-id='292dc143' id='87dd16d6'/>
     <typedef-decl name='nk_kind' type-id='e30c9976' id='7259ee2a'/>
     <typedef-decl name='nk_list_options' type-id='b3241a9a' id='b25366fd'/>
     <typedef-decl name='nk_lock_mode' type-id='2539693f' id='aad438a3'/>
+    <typedef-decl name='nk_member' type-id='39d6a349' id='5376cfaa'/>
     <typedef-decl name='nk_metrics' type-id='85acfcac' id='3833709d'/>
     <typedef-decl name='nk_next' type-id='32f43f22' id='0c2af9e9'/>
     <typedef-decl name='nk_on_free' type-id='c5c76c9c' id='73d6c0f0'/>
@@ -806,6 +1011,7 @@
     <typedef-decl name='nk_progress' type-id='d6e9bad4' id='a4856c8b'/>
     <typedef-decl name='nk_read' type-id='ca4f66ef' id='d4a4ceac'/>
     <typedef-decl name='nk_reap_options' type-id='30000baa' id='61905a2d'/>
+    <typedef-decl name='nk_reason' type-id='a0e98d18' id='4e9c5ef4'/>
     <typedef-decl name='nk_receipt' type-id='9f7dae1d' id='aa01269c'/>
     <typedef-decl name='nk_reconcile_options' type-id='aa809a18' id='52128d81'/>
     <typedef-decl name='nk_request' type-id='6d9f23f4' id='5a9e7589'/>
@@ -835,6 +1041,7 @@
     <pointer-type-def type-id='6633700b' size-in-bits='64' id='9e907ea7'/>
     <pointer-type-def type-id='41b8cd82' size-in-bits='64' id='0b5d8a54'/>
     <pointer-type-def type-id='f776f095' size-in-bits='64' id='8f785089'/>
+    <pointer-type-def type-id='a0441c97' size-in-bits='64' id='ecebc40b'/>
     <pointer-type-def type-id='a0a20c07' size-in-bits='64' id='5c7f5bdb'/>
     <pointer-type-def type-id='e26116f5' size-in-bits='64' id='7c4f29a9'/>
     <pointer-type-def type-id='dba673d3' size-in-bits='64' id='39e2b9d7'/>
@@ -848,6 +1055,7 @@
     <pointer-type-def type-id='61f24134' size-in-bits='64' id='895eece6'/>
     <pointer-type-def type-id='db53d31a' size-in-bits='64' id='04bf09f4'/>
     <pointer-type-def type-id='109f90be' size-in-bits='64' id='cd45d748'/>
+    <pointer-type-def type-id='1e577ca8' size-in-bits='64' id='3c50ccca'/>
     <pointer-type-def type-id='03282294' size-in-bits='64' id='b220728e'/>
     <pointer-type-def type-id='6a83fa4c' size-in-bits='64' id='e4c3d36e'/>
     <pointer-type-def type-id='931f5139' size-in-bits='64' id='9edf33a5'/>
@@ -867,6 +1075,8 @@
     <pointer-type-def type-id='bd400f07' size-in-bits='64' id='18d7e3d7'/>
     <qualified-type-def type-id='af9e0626' const='yes' id='76ffb7d6'/>
     <pointer-type-def type-id='76ffb7d6' size-in-bits='64' id='508ea1b4'/>
+    <qualified-type-def type-id='03a1bcd0' const='yes' id='c0822a40'/>
+    <pointer-type-def type-id='c0822a40' size-in-bits='64' id='76e8c4de'/>
     <qualified-type-def type-id='f6f18142' const='yes' id='4e20e9d2'/>
     <pointer-type-def type-id='4e20e9d2' size-in-bits='64' id='f5d05168'/>
     <qualified-type-def type-id='0baad55e' const='yes' id='fd9141ae'/>
@@ -874,12 +1084,18 @@
     <pointer-type-def type-id='49f546ca' size-in-bits='64' id='7dbfa09c'/>
     <qualified-type-def type-id='07e4aa39' const='yes' id='693c7f90'/>
     <pointer-type-def type-id='693c7f90' size-in-bits='64' id='643d11ce'/>
+    <qualified-type-def type-id='d13a6419' const='yes' id='421f7ba9'/>
+    <pointer-type-def type-id='421f7ba9' size-in-bits='64' id='9a8f6f39'/>
     <qualified-type-def type-id='ad2513fb' const='yes' id='98de8bab'/>
     <pointer-type-def type-id='98de8bab' size-in-bits='64' id='27559c13'/>
     <qualified-type-def type-id='38f263f2' const='yes' id='1b7a0362'/>
     <pointer-type-def type-id='1b7a0362' size-in-bits='64' id='89132a58'/>
+    <qualified-type-def type-id='87dd16d6' const='yes' id='a47e6ba6'/>
+    <pointer-type-def type-id='a47e6ba6' size-in-bits='64' id='7f034d64'/>
     <qualified-type-def type-id='b25366fd' const='yes' id='d7398acd'/>
     <pointer-type-def type-id='d7398acd' size-in-bits='64' id='b695a9a5'/>
+    <qualified-type-def type-id='5376cfaa' const='yes' id='529cd45a'/>
+    <pointer-type-def type-id='529cd45a' size-in-bits='64' id='7ce26c50'/>
     <qualified-type-def type-id='3833709d' const='yes' id='4619c6ed'/>
     <pointer-type-def type-id='4619c6ed' size-in-bits='64' id='2193eb45'/>
     <qualified-type-def type-id='4738f91d' const='yes' id='cefcb3fe'/>
@@ -923,6 +1139,7 @@
     <pointer-type-def type-id='cc266657' size-in-bits='64' id='c269e3fa'/>
     <pointer-type-def type-id='c269e3fa' size-in-bits='64' id='dcb1a070'/>
     <pointer-type-def type-id='6e588a11' size-in-bits='64' id='07782e59'/>
+    <pointer-type-def type-id='a54e1b53' size-in-bits='64' id='7b9db9c3'/>
     <pointer-type-def type-id='dfbdb3de' size-in-bits='64' id='5201f851'/>
     <pointer-type-def type-id='1ef90fe1' size-in-bits='64' id='2015d6ce'/>
     <pointer-type-def type-id='7d450b15' size-in-bits='64' id='de4afaf5'/>
@@ -932,6 +1149,13 @@
     <pointer-type-def type-id='e9141d01' size-in-bits='64' id='49e6bdcd'/>
     <pointer-type-def type-id='50a6d8ff' size-in-bits='64' id='7b3858b3'/>
     <pointer-type-def type-id='aef3c99d' size-in-bits='64' id='9dafe9b1'/>
+    <pointer-type-def type-id='e60a05e2' size-in-bits='64' id='2d2f6fec'/>
+    <pointer-type-def type-id='d5d48503' size-in-bits='64' id='658724b7'/>
+    <pointer-type-def type-id='4832e5a8' size-in-bits='64' id='16226f42'/>
+    <pointer-type-def type-id='3c1e21a1' size-in-bits='64' id='bb556685'/>
+    <pointer-type-def type-id='bbac88a7' size-in-bits='64' id='2151f0fb'/>
+    <pointer-type-def type-id='23a5c506' size-in-bits='64' id='d1de4160'/>
+    <pointer-type-def type-id='a5a26b39' size-in-bits='64' id='0a1f6c55'/>
     <pointer-type-def type-id='e18fca23' size-in-bits='64' id='b5158417'/>
     <pointer-type-def type-id='50f88384' size-in-bits='64' id='8b2403c6'/>
     <pointer-type-def type-id='192f4d21' size-in-bits='64' id='d83aa0a5'/>
@@ -944,6 +1168,7 @@
     <pointer-type-def type-id='aa9d0e5f' size-in-bits='64' id='1d9d1d6b'/>
     <pointer-type-def type-id='e7085e88' size-in-bits='64' id='c3a6b84a'/>
     <pointer-type-def type-id='bb9d6f01' size-in-bits='64' id='8589fadd'/>
+    <pointer-type-def type-id='ba74e587' size-in-bits='64' id='6d3cd7eb'/>
     <pointer-type-def type-id='d5983da4' size-in-bits='64' id='99b1c916'/>
     <pointer-type-def type-id='f6850681' size-in-bits='64' id='fbe97875'/>
     <pointer-type-def type-id='795b1edb' size-in-bits='64' id='db5bb5cf'/>
@@ -951,10 +1176,13 @@
     <pointer-type-def type-id='19dba373' size-in-bits='64' id='8638eae7'/>
     <pointer-type-def type-id='a9480ff5' size-in-bits='64' id='d6270651'/>
     <pointer-type-def type-id='ea35e003' size-in-bits='64' id='ea4446af'/>
+    <pointer-type-def type-id='2ba585ad' size-in-bits='64' id='217f6131'/>
+    <pointer-type-def type-id='445cc505' size-in-bits='64' id='99e29ef1'/>
     <pointer-type-def type-id='abb1d3c1' size-in-bits='64' id='8ea1c1a5'/>
     <pointer-type-def type-id='97df6df0' size-in-bits='64' id='c9ff7e8a'/>
     <pointer-type-def type-id='07e4aa39' size-in-bits='64' id='1f44c3a1'/>
     <pointer-type-def type-id='a42ed251' size-in-bits='64' id='1129f4c0'/>
+    <pointer-type-def type-id='d8182620' size-in-bits='64' id='ac4c99b6'/>
     <pointer-type-def type-id='7864ee5b' size-in-bits='64' id='5f7b4b2c'/>
     <pointer-type-def type-id='ad2513fb' size-in-bits='64' id='34f77a00'/>
     <pointer-type-def type-id='646200ee' size-in-bits='64' id='9d2ecbd8'/>
@@ -963,9 +1191,11 @@
     <pointer-type-def type-id='80fb3d46' size-in-bits='64' id='a5794678'/>
     <pointer-type-def type-id='34f77a00' size-in-bits='64' id='8b95501e'/>
     <pointer-type-def type-id='23e46473' size-in-bits='64' id='85fe1373'/>
+    <pointer-type-def type-id='292dc143' size-in-bits='64' id='f9d76bc3'/>
     <pointer-type-def type-id='e30c9976' size-in-bits='64' id='2d9cb4f9'/>
     <pointer-type-def type-id='b3241a9a' size-in-bits='64' id='e00b3898'/>
     <pointer-type-def type-id='2539693f' size-in-bits='64' id='9ed76aa4'/>
+    <pointer-type-def type-id='39d6a349' size-in-bits='64' id='3fb5e091'/>
     <pointer-type-def type-id='85acfcac' size-in-bits='64' id='cf596ffa'/>
     <pointer-type-def type-id='3833709d' size-in-bits='64' id='cf596ffb'/>
     <pointer-type-def type-id='32f43f22' size-in-bits='64' id='e7b9f830'/>
@@ -983,6 +1213,7 @@
     <pointer-type-def type-id='d6e9bad4' size-in-bits='64' id='5c41ee42'/>
     <pointer-type-def type-id='d4a4ceac' size-in-bits='64' id='355c9347'/>
     <pointer-type-def type-id='30000baa' size-in-bits='64' id='a89d3548'/>
+    <pointer-type-def type-id='a0e98d18' size-in-bits='64' id='80540877'/>
     <pointer-type-def type-id='aa01269c' size-in-bits='64' id='effcc70d'/>
     <pointer-type-def type-id='effcc70d' size-in-bits='64' id='f1ed8265'/>
     <pointer-type-def type-id='aa809a18' size-in-bits='64' id='7fd942ee'/>
@@ -1001,7 +1232,9 @@
     <pointer-type-def type-id='06f2de92' size-in-bits='64' id='afcc7108'/>
     <pointer-type-def type-id='cf50370f' size-in-bits='64' id='57261b27'/>
     <pointer-type-def type-id='58703ae4' size-in-bits='64' id='0afb0a9f'/>
+    <pointer-type-def type-id='b59d7dce' size-in-bits='64' id='78c01427'/>
     <pointer-type-def type-id='9b51e82e' size-in-bits='64' id='0e60ce80'/>
+    <pointer-type-def type-id='03635b98' size-in-bits='64' id='d6ca3832'/>
     <pointer-type-def type-id='88434e2c' size-in-bits='64' id='4acb9df6'/>
     <pointer-type-def type-id='1a0d8e24' size-in-bits='64' id='47ad3a46'/>
     <pointer-type-def type-id='43e1572c' size-in-bits='64' id='8f3898a6'/>
@@ -1014,10 +1247,14 @@
     <pointer-type-def type-id='bba1cfb5' size-in-bits='64' id='d46c73d9'/>
     <pointer-type-def type-id='dcdc577e' size-in-bits='64' id='8dbb7d28'/>
     <pointer-type-def type-id='fee4c24a' size-in-bits='64' id='d1f134f4'/>
+    <pointer-type-def type-id='0b544ce6' size-in-bits='64' id='bf043908'/>
     <pointer-type-def type-id='b69b8ca6' size-in-bits='64' id='0e161ab8'/>
+    <pointer-type-def type-id='c5d876bc' size-in-bits='64' id='21403eb6'/>
     <pointer-type-def type-id='829222b0' size-in-bits='64' id='dea45462'/>
     <pointer-type-def type-id='3ec54e6e' size-in-bits='64' id='6203ce68'/>
     <pointer-type-def type-id='c9314bb1' size-in-bits='64' id='05ca3635'/>
+    <pointer-type-def type-id='8f44ee44' size-in-bits='64' id='74ace0ce'/>
+    <pointer-type-def type-id='1f0a2fdf' size-in-bits='64' id='419de473'/>
     <pointer-type-def type-id='52ef9ee3' size-in-bits='64' id='56b43ce7'/>
     <pointer-type-def type-id='b2b62913' size-in-bits='64' id='de83cbc7'/>
     <pointer-type-def type-id='f468b5bb' size-in-bits='64' id='cea0a9bf'/>
@@ -1058,6 +1295,8 @@
     <type-decl name='variadic parameter type' id='2c1145c5'/>
     <type-decl name='void' id='48b5725f'/>
     <var-decl name='function_nk_abandon_NK_0_1' type-id='8c0eee83' mangled-name='function_nk_abandon_NK_0_1' visibility='default' elf-symbol-id='function_nk_abandon_NK_0_1'/>
+    <var-decl name='function_nk_abort_NK_0_2' type-id='0a1f6c55' mangled-name='function_nk_abort_NK_0_2' visibility='default' elf-symbol-id='function_nk_abort_NK_0_2'/>
+    <var-decl name='function_nk_abort_start_NK_0_2' type-id='d1de4160' mangled-name='function_nk_abort_start_NK_0_2' visibility='default' elf-symbol-id='function_nk_abort_start_NK_0_2'/>
     <var-decl name='function_nk_action_name_NK_0_1' type-id='b220728e' mangled-name='function_nk_action_name_NK_0_1' visibility='default' elf-symbol-id='function_nk_action_name_NK_0_1'/>
     <var-decl name='function_nk_branch_value_NK_0_1' type-id='2b134be0' mangled-name='function_nk_branch_value_NK_0_1' visibility='default' elf-symbol-id='function_nk_branch_value_NK_0_1'/>
     <var-decl name='function_nk_cancel_NK_0_1' type-id='f8195341' mangled-name='function_nk_cancel_NK_0_1' visibility='default' elf-symbol-id='function_nk_cancel_NK_0_1'/>
@@ -1075,6 +1314,8 @@
     <var-decl name='function_nk_client_open_NK_0_1' type-id='9dafe9b1' mangled-name='function_nk_client_open_NK_0_1' visibility='default' elf-symbol-id='function_nk_client_open_NK_0_1'/>
     <var-decl name='function_nk_client_start_NK_0_1' type-id='99b1c916' mangled-name='function_nk_client_start_NK_0_1' visibility='default' elf-symbol-id='function_nk_client_start_NK_0_1'/>
     <var-decl name='function_nk_close_NK_0_1' type-id='d1f134f4' mangled-name='function_nk_close_NK_0_1' visibility='default' elf-symbol-id='function_nk_close_NK_0_1'/>
+    <var-decl name='function_nk_commit_NK_0_2' type-id='bb556685' mangled-name='function_nk_commit_NK_0_2' visibility='default' elf-symbol-id='function_nk_commit_NK_0_2'/>
+    <var-decl name='function_nk_commit_start_NK_0_2' type-id='16226f42' mangled-name='function_nk_commit_start_NK_0_2' visibility='default' elf-symbol-id='function_nk_commit_start_NK_0_2'/>
     <var-decl name='function_nk_contract_NK_0_1' type-id='49e6bdcd' mangled-name='function_nk_contract_NK_0_1' visibility='default' elf-symbol-id='function_nk_contract_NK_0_1'/>
     <var-decl name='function_nk_contract_operation_NK_0_1' type-id='8f576f9b' mangled-name='function_nk_contract_operation_NK_0_1' visibility='default' elf-symbol-id='function_nk_contract_operation_NK_0_1'/>
     <var-decl name='function_nk_deed_name_NK_0_1' type-id='e4c3d36e' mangled-name='function_nk_deed_name_NK_0_1' visibility='default' elf-symbol-id='function_nk_deed_name_NK_0_1'/>
@@ -1085,6 +1326,7 @@
     <var-decl name='function_nk_done_NK_0_1' type-id='8f3898a6' mangled-name='function_nk_done_NK_0_1' visibility='default' elf-symbol-id='function_nk_done_NK_0_1'/>
     <var-decl name='function_nk_error_action_NK_0_1' type-id='4acb9df6' mangled-name='function_nk_error_action_NK_0_1' visibility='default' elf-symbol-id='function_nk_error_action_NK_0_1'/>
     <var-decl name='function_nk_error_attempts_NK_0_1' type-id='31d26c9d' mangled-name='function_nk_error_attempts_NK_0_1' visibility='default' elf-symbol-id='function_nk_error_attempts_NK_0_1'/>
+    <var-decl name='function_nk_error_code_NK_0_2' type-id='bf043908' mangled-name='function_nk_error_code_NK_0_2' visibility='default' elf-symbol-id='function_nk_error_code_NK_0_2'/>
     <var-decl name='function_nk_error_free_NK_0_1' type-id='cf8992b6' mangled-name='function_nk_error_free_NK_0_1' visibility='default' elf-symbol-id='function_nk_error_free_NK_0_1'/>
     <var-decl name='function_nk_error_kind_NK_0_1' type-id='47ad3a46' mangled-name='function_nk_error_kind_NK_0_1' visibility='default' elf-symbol-id='function_nk_error_kind_NK_0_1'/>
     <var-decl name='function_nk_error_message_NK_0_1' type-id='895eece6' mangled-name='function_nk_error_message_NK_0_1' visibility='default' elf-symbol-id='function_nk_error_message_NK_0_1'/>
@@ -1093,9 +1335,14 @@
     <var-decl name='function_nk_error_receipt_NK_0_1' type-id='99a625f2' mangled-name='function_nk_error_receipt_NK_0_1' visibility='default' elf-symbol-id='function_nk_error_receipt_NK_0_1'/>
     <var-decl name='function_nk_error_request_id_NK_0_1' type-id='895eece6' mangled-name='function_nk_error_request_id_NK_0_1' visibility='default' elf-symbol-id='function_nk_error_request_id_NK_0_1'/>
     <var-decl name='function_nk_error_secondary_NK_0_1' type-id='7dbfa09c' mangled-name='function_nk_error_secondary_NK_0_1' visibility='default' elf-symbol-id='function_nk_error_secondary_NK_0_1'/>
+    <var-decl name='function_nk_error_settles_at_NK_0_2' type-id='895eece6' mangled-name='function_nk_error_settles_at_NK_0_2' visibility='default' elf-symbol-id='function_nk_error_settles_at_NK_0_2'/>
     <var-decl name='function_nk_error_source_consumed_NK_0_1' type-id='9e907ea7' mangled-name='function_nk_error_source_consumed_NK_0_1' visibility='default' elf-symbol-id='function_nk_error_source_consumed_NK_0_1'/>
     <var-decl name='function_nk_fail_NK_0_1' type-id='38cd202c' mangled-name='function_nk_fail_NK_0_1' visibility='default' elf-symbol-id='function_nk_fail_NK_0_1'/>
     <var-decl name='function_nk_file_NK_0_1' type-id='0e161ab8' mangled-name='function_nk_file_NK_0_1' visibility='default' elf-symbol-id='function_nk_file_NK_0_1'/>
+    <var-decl name='function_nk_forget_NK_0_2' type-id='2151f0fb' mangled-name='function_nk_forget_NK_0_2' visibility='default' elf-symbol-id='function_nk_forget_NK_0_2'/>
+    <var-decl name='function_nk_forget_start_NK_0_2' type-id='d1de4160' mangled-name='function_nk_forget_start_NK_0_2' visibility='default' elf-symbol-id='function_nk_forget_start_NK_0_2'/>
+    <var-decl name='function_nk_get_NK_0_2' type-id='658724b7' mangled-name='function_nk_get_NK_0_2' visibility='default' elf-symbol-id='function_nk_get_NK_0_2'/>
+    <var-decl name='function_nk_get_start_NK_0_2' type-id='2d2f6fec' mangled-name='function_nk_get_start_NK_0_2' visibility='default' elf-symbol-id='function_nk_get_start_NK_0_2'/>
     <var-decl name='function_nk_grade_name_NK_0_1' type-id='9edf33a5' mangled-name='function_nk_grade_name_NK_0_1' visibility='default' elf-symbol-id='function_nk_grade_name_NK_0_1'/>
     <var-decl name='function_nk_job_copy_NK_0_1' type-id='a5794678' mangled-name='function_nk_job_copy_NK_0_1' visibility='default' elf-symbol-id='function_nk_job_copy_NK_0_1'/>
     <var-decl name='function_nk_job_error_NK_0_1' type-id='c9ff7e8a' mangled-name='function_nk_job_error_NK_0_1' visibility='default' elf-symbol-id='function_nk_job_error_NK_0_1'/>
@@ -1104,22 +1351,29 @@
     <var-decl name='function_nk_kind_name_NK_0_1' type-id='4f3a13e6' mangled-name='function_nk_kind_name_NK_0_1' visibility='default' elf-symbol-id='function_nk_kind_name_NK_0_1'/>
     <var-decl name='function_nk_list_NK_0_1' type-id='26af5b3b' mangled-name='function_nk_list_NK_0_1' visibility='default' elf-symbol-id='function_nk_list_NK_0_1'/>
     <var-decl name='function_nk_list_start_NK_0_1' type-id='d40535d8' mangled-name='function_nk_list_start_NK_0_1' visibility='default' elf-symbol-id='function_nk_list_start_NK_0_1'/>
+    <var-decl name='function_nk_mark_directory_NK_0_2' type-id='2151f0fb' mangled-name='function_nk_mark_directory_NK_0_2' visibility='default' elf-symbol-id='function_nk_mark_directory_NK_0_2'/>
+    <var-decl name='function_nk_mark_directory_start_NK_0_2' type-id='d1de4160' mangled-name='function_nk_mark_directory_start_NK_0_2' visibility='default' elf-symbol-id='function_nk_mark_directory_start_NK_0_2'/>
     <var-decl name='function_nk_memory_NK_0_1' type-id='56b43ce7' mangled-name='function_nk_memory_NK_0_1' visibility='default' elf-symbol-id='function_nk_memory_NK_0_1'/>
     <var-decl name='function_nk_metrics_prometheus_NK_0_1' type-id='ae032212' mangled-name='function_nk_metrics_prometheus_NK_0_1' visibility='default' elf-symbol-id='function_nk_metrics_prometheus_NK_0_1'/>
     <var-decl name='function_nk_on_value_NK_0_1' type-id='7b5ffd4f' mangled-name='function_nk_on_value_NK_0_1' visibility='default' elf-symbol-id='function_nk_on_value_NK_0_1'/>
     <var-decl name='function_nk_op_cancel_NK_0_1' type-id='810bcaf3' mangled-name='function_nk_op_cancel_NK_0_1' visibility='default' elf-symbol-id='function_nk_op_cancel_NK_0_1'/>
     <var-decl name='function_nk_op_checks_NK_0_1' type-id='60ae0fc2' mangled-name='function_nk_op_checks_NK_0_1' visibility='default' elf-symbol-id='function_nk_op_checks_NK_0_1'/>
     <var-decl name='function_nk_op_commit_NK_0_1' type-id='db5bb5cf' mangled-name='function_nk_op_commit_NK_0_1' visibility='default' elf-symbol-id='function_nk_op_commit_NK_0_1'/>
+    <var-decl name='function_nk_op_finish_NK_0_2' type-id='db5bb5cf' mangled-name='function_nk_op_finish_NK_0_2' visibility='default' elf-symbol-id='function_nk_op_finish_NK_0_2'/>
     <var-decl name='function_nk_op_job_NK_0_1' type-id='3d38923c' mangled-name='function_nk_op_job_NK_0_1' visibility='default' elf-symbol-id='function_nk_op_job_NK_0_1'/>
     <var-decl name='function_nk_op_release_NK_0_1' type-id='810bcaf3' mangled-name='function_nk_op_release_NK_0_1' visibility='default' elf-symbol-id='function_nk_op_release_NK_0_1'/>
     <var-decl name='function_nk_op_result_NK_0_1' type-id='8638eae7' mangled-name='function_nk_op_result_NK_0_1' visibility='default' elf-symbol-id='function_nk_op_result_NK_0_1'/>
     <var-decl name='function_nk_op_staged_NK_0_1' type-id='e49fb3e9' mangled-name='function_nk_op_staged_NK_0_1' visibility='default' elf-symbol-id='function_nk_op_staged_NK_0_1'/>
+    <var-decl name='function_nk_op_staged_digest_NK_0_2' type-id='3c50ccca' mangled-name='function_nk_op_staged_digest_NK_0_2' visibility='default' elf-symbol-id='function_nk_op_staged_digest_NK_0_2'/>
+    <var-decl name='function_nk_op_staged_size_NK_0_2' type-id='d6ca3832' mangled-name='function_nk_op_staged_size_NK_0_2' visibility='default' elf-symbol-id='function_nk_op_staged_size_NK_0_2'/>
     <var-decl name='function_nk_op_status_NK_0_1' type-id='d6270651' mangled-name='function_nk_op_status_NK_0_1' visibility='default' elf-symbol-id='function_nk_op_status_NK_0_1'/>
     <var-decl name='function_nk_op_tally_NK_0_1' type-id='ea4446af' mangled-name='function_nk_op_tally_NK_0_1' visibility='default' elf-symbol-id='function_nk_op_tally_NK_0_1'/>
     <var-decl name='function_nk_op_user_data_NK_0_1' type-id='134deb8a' mangled-name='function_nk_op_user_data_NK_0_1' visibility='default' elf-symbol-id='function_nk_op_user_data_NK_0_1'/>
     <var-decl name='function_nk_op_value_NK_0_1' type-id='bf33df83' mangled-name='function_nk_op_value_NK_0_1' visibility='default' elf-symbol-id='function_nk_op_value_NK_0_1'/>
     <var-decl name='function_nk_op_wait_NK_0_1' type-id='dca0adb0' mangled-name='function_nk_op_wait_NK_0_1' visibility='default' elf-symbol-id='function_nk_op_wait_NK_0_1'/>
     <var-decl name='function_nk_op_wait_cleanup_NK_0_1' type-id='dca0adb0' mangled-name='function_nk_op_wait_cleanup_NK_0_1' visibility='default' elf-symbol-id='function_nk_op_wait_cleanup_NK_0_1'/>
+    <var-decl name='function_nk_op_write_NK_0_2' type-id='99e29ef1' mangled-name='function_nk_op_write_NK_0_2' visibility='default' elf-symbol-id='function_nk_op_write_NK_0_2'/>
+    <var-decl name='function_nk_op_write_all_NK_0_2' type-id='217f6131' mangled-name='function_nk_op_write_all_NK_0_2' visibility='default' elf-symbol-id='function_nk_op_write_all_NK_0_2'/>
     <var-decl name='function_nk_panic_NK_0_1' type-id='dd0875e5' mangled-name='function_nk_panic_NK_0_1' visibility='default' elf-symbol-id='function_nk_panic_NK_0_1'/>
     <var-decl name='function_nk_put_NK_0_1' type-id='8589fadd' mangled-name='function_nk_put_NK_0_1' visibility='default' elf-symbol-id='function_nk_put_NK_0_1'/>
     <var-decl name='function_nk_put_start_NK_0_1' type-id='c3a6b84a' mangled-name='function_nk_put_start_NK_0_1' visibility='default' elf-symbol-id='function_nk_put_start_NK_0_1'/>
@@ -1131,6 +1385,7 @@
     <var-decl name='function_nk_receipt_etag_NK_0_1' type-id='04bf09f4' mangled-name='function_nk_receipt_etag_NK_0_1' visibility='default' elf-symbol-id='function_nk_receipt_etag_NK_0_1'/>
     <var-decl name='function_nk_receipt_free_NK_0_1' type-id='c0e27704' mangled-name='function_nk_receipt_free_NK_0_1' visibility='default' elf-symbol-id='function_nk_receipt_free_NK_0_1'/>
     <var-decl name='function_nk_receipt_key_NK_0_1' type-id='04bf09f4' mangled-name='function_nk_receipt_key_NK_0_1' visibility='default' elf-symbol-id='function_nk_receipt_key_NK_0_1'/>
+    <var-decl name='function_nk_receipt_members_NK_0_2' type-id='f8b94a7f' mangled-name='function_nk_receipt_members_NK_0_2' visibility='default' elf-symbol-id='function_nk_receipt_members_NK_0_2'/>
     <var-decl name='function_nk_receipt_name_NK_0_1' type-id='04bf09f4' mangled-name='function_nk_receipt_name_NK_0_1' visibility='default' elf-symbol-id='function_nk_receipt_name_NK_0_1'/>
     <var-decl name='function_nk_receipt_part_size_NK_0_1' type-id='f8b94a7f' mangled-name='function_nk_receipt_part_size_NK_0_1' visibility='default' elf-symbol-id='function_nk_receipt_part_size_NK_0_1'/>
     <var-decl name='function_nk_receipt_replayed_NK_0_1' type-id='8f785089' mangled-name='function_nk_receipt_replayed_NK_0_1' visibility='default' elf-symbol-id='function_nk_receipt_replayed_NK_0_1'/>
@@ -1144,16 +1399,22 @@
     <var-decl name='function_nk_run_NK_0_1' type-id='8c0eee83' mangled-name='function_nk_run_NK_0_1' visibility='default' elf-symbol-id='function_nk_run_NK_0_1'/>
     <var-decl name='function_nk_run_all_NK_0_1' type-id='14171db7' mangled-name='function_nk_run_all_NK_0_1' visibility='default' elf-symbol-id='function_nk_run_all_NK_0_1'/>
     <var-decl name='function_nk_s3_keys_set_NK_0_1' type-id='8ea1c1a5' mangled-name='function_nk_s3_keys_set_NK_0_1' visibility='default' elf-symbol-id='function_nk_s3_keys_set_NK_0_1'/>
+    <var-decl name='function_nk_set_NK_0_2' type-id='21403eb6' mangled-name='function_nk_set_NK_0_2' visibility='default' elf-symbol-id='function_nk_set_NK_0_2'/>
     <var-decl name='function_nk_set_panic_hook_NK_0_1' type-id='c2b55e47' mangled-name='function_nk_set_panic_hook_NK_0_1' visibility='default' elf-symbol-id='function_nk_set_panic_hook_NK_0_1'/>
     <var-decl name='function_nk_shield_NK_0_1' type-id='f8195341' mangled-name='function_nk_shield_NK_0_1' visibility='default' elf-symbol-id='function_nk_shield_NK_0_1'/>
+    <var-decl name='function_nk_sized_NK_0_2' type-id='74ace0ce' mangled-name='function_nk_sized_NK_0_2' visibility='default' elf-symbol-id='function_nk_sized_NK_0_2'/>
     <var-decl name='function_nk_sleep_NK_0_1' type-id='d46c73d9' mangled-name='function_nk_sleep_NK_0_1' visibility='default' elf-symbol-id='function_nk_sleep_NK_0_1'/>
     <var-decl name='function_nk_spawn_NK_0_1' type-id='2ce5419a' mangled-name='function_nk_spawn_NK_0_1' visibility='default' elf-symbol-id='function_nk_spawn_NK_0_1'/>
+    <var-decl name='function_nk_stage_NK_0_2' type-id='6d3cd7eb' mangled-name='function_nk_stage_NK_0_2' visibility='default' elf-symbol-id='function_nk_stage_NK_0_2'/>
+    <var-decl name='function_nk_stage_start_NK_0_2' type-id='c3a6b84a' mangled-name='function_nk_stage_start_NK_0_2' visibility='default' elf-symbol-id='function_nk_stage_start_NK_0_2'/>
     <var-decl name='function_nk_state_name_NK_0_1' type-id='4ecf831f' mangled-name='function_nk_state_name_NK_0_1' visibility='default' elf-symbol-id='function_nk_state_name_NK_0_1'/>
+    <var-decl name='function_nk_status_digest_NK_0_2' type-id='cd45d748' mangled-name='function_nk_status_digest_NK_0_2' visibility='default' elf-symbol-id='function_nk_status_digest_NK_0_2'/>
     <var-decl name='function_nk_status_free_NK_0_1' type-id='29c5d4f8' mangled-name='function_nk_status_free_NK_0_1' visibility='default' elf-symbol-id='function_nk_status_free_NK_0_1'/>
     <var-decl name='function_nk_status_key_NK_0_1' type-id='cd45d748' mangled-name='function_nk_status_key_NK_0_1' visibility='default' elf-symbol-id='function_nk_status_key_NK_0_1'/>
     <var-decl name='function_nk_status_name_NK_0_1' type-id='cd45d748' mangled-name='function_nk_status_name_NK_0_1' visibility='default' elf-symbol-id='function_nk_status_name_NK_0_1'/>
     <var-decl name='function_nk_status_receipt_NK_0_1' type-id='4ae6fb54' mangled-name='function_nk_status_receipt_NK_0_1' visibility='default' elf-symbol-id='function_nk_status_receipt_NK_0_1'/>
     <var-decl name='function_nk_status_size_NK_0_1' type-id='0e60ce80' mangled-name='function_nk_status_size_NK_0_1' visibility='default' elf-symbol-id='function_nk_status_size_NK_0_1'/>
+    <var-decl name='function_nk_status_staged_NK_0_2' type-id='ecebc40b' mangled-name='function_nk_status_staged_NK_0_2' visibility='default' elf-symbol-id='function_nk_status_staged_NK_0_2'/>
     <var-decl name='function_nk_status_state_NK_0_1' type-id='de83cbc7' mangled-name='function_nk_status_state_NK_0_1' visibility='default' elf-symbol-id='function_nk_status_state_NK_0_1'/>
     <var-decl name='function_nk_status_updated_at_NK_0_1' type-id='cd45d748' mangled-name='function_nk_status_updated_at_NK_0_1' visibility='default' elf-symbol-id='function_nk_status_updated_at_NK_0_1'/>
     <var-decl name='function_nk_stopping_NK_0_1' type-id='0b5d8a54' mangled-name='function_nk_stopping_NK_0_1' visibility='default' elf-symbol-id='function_nk_stopping_NK_0_1'/>
@@ -1173,26 +1434,32 @@
     <var-decl name='function_nk_wake_NK_0_1' type-id='f8195341' mangled-name='function_nk_wake_NK_0_1' visibility='default' elf-symbol-id='function_nk_wake_NK_0_1'/>
     <var-decl name='function_nk_within_NK_0_1' type-id='df582908' mangled-name='function_nk_within_NK_0_1' visibility='default' elf-symbol-id='function_nk_within_NK_0_1'/>
     <var-decl name='function_nk_work_NK_0_1' type-id='7ae9ef85' mangled-name='function_nk_work_NK_0_1' visibility='default' elf-symbol-id='function_nk_work_NK_0_1'/>
+    <var-decl name='function_nk_writer_NK_0_2' type-id='419de473' mangled-name='function_nk_writer_NK_0_2' visibility='default' elf-symbol-id='function_nk_writer_NK_0_2'/>
     <var-decl name='type_nk_next' type-id='e7b9f830' mangled-name='type_nk_next' visibility='default' elf-symbol-id='type_nk_next'/>
     <var-decl name='type_nk_job_options' type-id='85fe1373' mangled-name='type_nk_job_options' visibility='default' elf-symbol-id='type_nk_job_options'/>
     <var-decl name='type_nk_cleanup' type-id='988bf48d' mangled-name='type_nk_cleanup' visibility='default' elf-symbol-id='type_nk_cleanup'/>
     <var-decl name='type_nk_when' type-id='0afb0a9f' mangled-name='type_nk_when' visibility='default' elf-symbol-id='type_nk_when'/>
     <var-decl name='type_nk_kind' type-id='2d9cb4f9' mangled-name='type_nk_kind' visibility='default' elf-symbol-id='type_nk_kind'/>
     <var-decl name='type_nk_action' type-id='8d6160a1' mangled-name='type_nk_action' visibility='default' elf-symbol-id='type_nk_action'/>
+    <var-decl name='type_nk_reason' type-id='80540877' mangled-name='type_nk_reason' visibility='default' elf-symbol-id='type_nk_reason'/>
     <var-decl name='type_nk_client_options' type-id='07782e59' mangled-name='type_nk_client_options' visibility='default' elf-symbol-id='type_nk_client_options'/>
     <var-decl name='type_nk_phase' type-id='13d98aec' mangled-name='type_nk_phase' visibility='default' elf-symbol-id='type_nk_phase'/>
     <var-decl name='type_nk_progress' type-id='5c41ee42' mangled-name='type_nk_progress' visibility='default' elf-symbol-id='type_nk_progress'/>
     <var-decl name='type_nk_directive' type-id='2015d6ce' mangled-name='type_nk_directive' visibility='default' elf-symbol-id='type_nk_directive'/>
     <var-decl name='type_nk_source' type-id='cfcc40b4' mangled-name='type_nk_source' visibility='default' elf-symbol-id='type_nk_source'/>
+    <var-decl name='type_nk_member' type-id='3fb5e091' mangled-name='type_nk_member' visibility='default' elf-symbol-id='type_nk_member'/>
     <var-decl name='type_nk_checksum' type-id='ec621c46' mangled-name='type_nk_checksum' visibility='default' elf-symbol-id='type_nk_checksum'/>
     <var-decl name='type_nk_request' type-id='7b277c42' mangled-name='type_nk_request' visibility='default' elf-symbol-id='type_nk_request'/>
     <var-decl name='type_nk_state' type-id='6c9ccffa' mangled-name='type_nk_state' visibility='default' elf-symbol-id='type_nk_state'/>
     <var-decl name='type_nk_reconcile_options' type-id='7fd942ee' mangled-name='type_nk_reconcile_options' visibility='default' elf-symbol-id='type_nk_reconcile_options'/>
+    <var-decl name='type_nk_key_options' type-id='f9d76bc3' mangled-name='type_nk_key_options' visibility='default' elf-symbol-id='type_nk_key_options'/>
+    <var-decl name='type_nk_commit_options' type-id='7b9db9c3' mangled-name='type_nk_commit_options' visibility='default' elf-symbol-id='type_nk_commit_options'/>
     <var-decl name='type_nk_deed' type-id='5201f851' mangled-name='type_nk_deed' visibility='default' elf-symbol-id='type_nk_deed'/>
     <var-decl name='type_nk_sighting' type-id='cae5bd66' mangled-name='type_nk_sighting' visibility='default' elf-symbol-id='type_nk_sighting'/>
     <var-decl name='type_nk_tally' type-id='afcc7107' mangled-name='type_nk_tally' visibility='default' elf-symbol-id='type_nk_tally'/>
     <var-decl name='type_nk_list_options' type-id='e00b3898' mangled-name='type_nk_list_options' visibility='default' elf-symbol-id='type_nk_list_options'/>
     <var-decl name='type_nk_reap_options' type-id='a89d3548' mangled-name='type_nk_reap_options' visibility='default' elf-symbol-id='type_nk_reap_options'/>
+    <var-decl name='type_nk_get_options' type-id='ac4c99b6' mangled-name='type_nk_get_options' visibility='default' elf-symbol-id='type_nk_get_options'/>
     <var-decl name='type_nk_grade' type-id='5f7b4b2c' mangled-name='type_nk_grade' visibility='default' elf-symbol-id='type_nk_grade'/>
     <var-decl name='type_nk_check' type-id='dbf9b0dd' mangled-name='type_nk_check' visibility='default' elf-symbol-id='type_nk_check'/>
     <var-decl name='type_nk_verify_options' type-id='57261b27' mangled-name='type_nk_verify_options' visibility='default' elf-symbol-id='type_nk_verify_options'/>
@@ -1209,6 +1476,7 @@
     <var-decl name='constant_NK_NO_TIME' type-id='f25244cf' mangled-name='constant_NK_NO_TIME' visibility='default' elf-symbol-id='constant_NK_NO_TIME'/>
     <var-decl name='constant_NK_FOREVER' type-id='e537bae5' mangled-name='constant_NK_FOREVER' visibility='default' elf-symbol-id='constant_NK_FOREVER'/>
     <var-decl name='constant_NK_TO_END' type-id='e35ab449' mangled-name='constant_NK_TO_END' visibility='default' elf-symbol-id='constant_NK_TO_END'/>
+    <var-decl name='constant_NK_MAX_MEMBERS' type-id='dffd5788' mangled-name='constant_NK_MAX_MEMBERS' visibility='default' elf-symbol-id='constant_NK_MAX_MEMBERS'/>
     <var-decl name='constant_NK_S3_CUSTOMER_KEY_SIZE' type-id='b3d2842f' mangled-name='constant_NK_S3_CUSTOMER_KEY_SIZE' visibility='default' elf-symbol-id='constant_NK_S3_CUSTOMER_KEY_SIZE'/>
     <function-type size-in-bits='64' id='11ca183c'>
       <parameter type-id='3bec9809'/>
@@ -1224,6 +1492,10 @@
     </function-type>
     <function-type size-in-bits='64' id='f776f095'>
       <parameter type-id='09117bb2'/>
+      <return type-id='c894953d'/>
+    </function-type>
+    <function-type size-in-bits='64' id='a0441c97'>
+      <parameter type-id='a70fe5a0'/>
       <return type-id='c894953d'/>
     </function-type>
     <function-type size-in-bits='64' id='a0a20c07'>
@@ -1309,8 +1581,18 @@
       <parameter type-id='4b099491'/>
       <return type-id='0c2af9e9'/>
     </function-type>
+    <function-type size-in-bits='64' id='8f44ee44'>
+      <parameter type-id='feff834d'/>
+      <parameter type-id='9c313c2d'/>
+      <return type-id='feff834d'/>
+    </function-type>
     <function-type size-in-bits='64' id='b69b8ca6'>
       <parameter type-id='80f4b756'/>
+      <return type-id='feff834d'/>
+    </function-type>
+    <function-type size-in-bits='64' id='c5d876bc'>
+      <parameter type-id='7ce26c50'/>
+      <parameter type-id='b59d7dce'/>
       <return type-id='feff834d'/>
     </function-type>
     <function-type size-in-bits='64' id='829222b0'>
@@ -1327,6 +1609,10 @@
     <function-type size-in-bits='64' id='c9314bb1'>
       <parameter type-id='355c9347'/>
       <parameter type-id='eaa32e2f'/>
+      <parameter type-id='9c313c2d'/>
+      <return type-id='feff834d'/>
+    </function-type>
+    <function-type size-in-bits='64' id='1f0a2fdf'>
       <parameter type-id='9c313c2d'/>
       <return type-id='feff834d'/>
     </function-type>
@@ -1374,6 +1660,10 @@
       <parameter type-id='d3ff419d'/>
       <return type-id='80f4b756'/>
     </function-type>
+    <function-type size-in-bits='64' id='1e577ca8'>
+      <parameter type-id='c3edece2'/>
+      <return type-id='80f4b756'/>
+    </function-type>
     <function-type size-in-bits='64' id='47e1f19f'>
       <parameter type-id='b59d7dce'/>
       <return type-id='80f4b756'/>
@@ -1408,6 +1698,10 @@
       <parameter type-id='afaa22cc'/>
       <return type-id='7259ee2a'/>
     </function-type>
+    <function-type size-in-bits='64' id='0b544ce6'>
+      <parameter type-id='afaa22cc'/>
+      <return type-id='4e9c5ef4'/>
+    </function-type>
     <function-type size-in-bits='64' id='b2b62913'>
       <parameter type-id='a70fe5a0'/>
       <return type-id='d3ff419d'/>
@@ -1418,6 +1712,10 @@
     </function-type>
     <function-type size-in-bits='64' id='9b51e82e'>
       <parameter type-id='a70fe5a0'/>
+      <return type-id='9da381c4'/>
+    </function-type>
+    <function-type size-in-bits='64' id='03635b98'>
+      <parameter type-id='c3edece2'/>
       <return type-id='9da381c4'/>
     </function-type>
     <function-type size-in-bits='64' id='ca4f66ef'>
@@ -1461,6 +1759,56 @@
       <parameter type-id='feff834d'/>
       <parameter type-id='62b8239e'/>
       <parameter type-id='378bbed8'/>
+      <return type-id='70219e73'/>
+    </function-type>
+    <function-type size-in-bits='64' id='e60a05e2'>
+      <parameter type-id='c269e3fa'/>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='9a8f6f39'/>
+      <parameter type-id='378bbed8'/>
+      <return type-id='70219e73'/>
+    </function-type>
+    <function-type size-in-bits='64' id='d5d48503'>
+      <parameter type-id='c269e3fa'/>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='9a8f6f39'/>
+      <parameter type-id='f1ed8265'/>
+      <return type-id='70219e73'/>
+    </function-type>
+    <function-type size-in-bits='64' id='4832e5a8'>
+      <parameter type-id='c269e3fa'/>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='76e8c4de'/>
+      <parameter type-id='378bbed8'/>
+      <return type-id='70219e73'/>
+    </function-type>
+    <function-type size-in-bits='64' id='3c1e21a1'>
+      <parameter type-id='c269e3fa'/>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='76e8c4de'/>
+      <parameter type-id='f1ed8265'/>
+      <return type-id='70219e73'/>
+    </function-type>
+    <function-type size-in-bits='64' id='bbac88a7'>
+      <parameter type-id='c269e3fa'/>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='7f034d64'/>
+      <return type-id='70219e73'/>
+    </function-type>
+    <function-type size-in-bits='64' id='23a5c506'>
+      <parameter type-id='c269e3fa'/>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='7f034d64'/>
+      <parameter type-id='378bbed8'/>
+      <return type-id='70219e73'/>
+    </function-type>
+    <function-type size-in-bits='64' id='a5a26b39'>
+      <parameter type-id='c269e3fa'/>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='7f034d64'/>
+      <parameter type-id='4d22a785'/>
       <return type-id='70219e73'/>
     </function-type>
     <function-type size-in-bits='64' id='e18fca23'>
@@ -1525,6 +1873,12 @@
       <parameter type-id='f1ed8265'/>
       <return type-id='70219e73'/>
     </function-type>
+    <function-type size-in-bits='64' id='ba74e587'>
+      <parameter type-id='c269e3fa'/>
+      <parameter type-id='d5c3e5c9'/>
+      <parameter type-id='4d22a785'/>
+      <return type-id='70219e73'/>
+    </function-type>
     <function-type size-in-bits='64' id='d5983da4'>
       <parameter type-id='c269e3fa'/>
       <parameter type-id='34f77a00'/>
@@ -1563,6 +1917,19 @@
     <function-type size-in-bits='64' id='ea35e003'>
       <parameter type-id='c3edece2'/>
       <parameter type-id='afcc7108'/>
+      <return type-id='70219e73'/>
+    </function-type>
+    <function-type size-in-bits='64' id='2ba585ad'>
+      <parameter type-id='c3edece2'/>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='b59d7dce'/>
+      <return type-id='70219e73'/>
+    </function-type>
+    <function-type size-in-bits='64' id='445cc505'>
+      <parameter type-id='c3edece2'/>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='b59d7dce'/>
+      <parameter type-id='78c01427'/>
       <return type-id='70219e73'/>
     </function-type>
     <function-type size-in-bits='64' id='abb1d3c1'>
