@@ -88,6 +88,8 @@ static void bad_urls_name_their_fault(void **state)
         {"az://Box", "only lowercase letters"},
         {"az://bo", "3 to 63"},
         {"az://b--x", "each side of a hyphen"},
+        {"az://-box", "each side of a hyphen"},
+        {"az://box-", "each side of a hyphen"},
         {"az://box/a/../b", "prefix"},
         {"az://box/a./b", "ends in a dot"},
         {"az://box/a\\b", "backslash"},
@@ -138,6 +140,7 @@ static void a_bad_connection_string_names_its_fault_and_no_secret(void **state)
         {"AccountKey=" KEY, "invalid_option", "nothing names the storage account"},
         {"AccountName=a/b;AccountKey=" KEY, "invalid_option", "name of the storage account"},
         {"AccountName=mine;AccountKey=aHVudGVyMg", "no_credentials", "cut short"},
+        {"AccountName=mine;AccountKey=aHVudGVyMg=!", "no_credentials", "not base64"},
         {"AccountName=mine;SharedAccessSignature=sv=hunter2", "no_credentials", "has no sig="},
         {"AccountName=mine;BlobEndpoint=http://example.com", "invalid_option", "https://"},
         {"BlobEndpoint=https://mine.example.com/?sig=hunter2", "invalid_option", "blob endpoint"},
@@ -197,7 +200,11 @@ static void s3s_own_settings_are_refused_by_name(void **state)
         {{NK_S3_OPTIONS_INIT, .expected_bucket_owner = "1"}, "bucket owner"},
         {{NK_S3_OPTIONS_INIT, .requester_pays = true}, "Requester Pays"},
         {{NK_S3_OPTIONS_INIT, .profile = "work"}, "profile"},
+        {{NK_S3_OPTIONS_INIT, .region = "eu-west-1"}, "region"},
+        {{NK_S3_OPTIONS_INIT, .addressing = 1}, "addressing"},
+        {{NK_S3_OPTIONS_INIT, .access_key_id = "id"}, "access key"},
         {{NK_S3_OPTIONS_INIT, .secret_access_key = "hunter2"}, "access key"},
+        {{NK_S3_OPTIONS_INIT, .ca_bundle = "/dev/null/none"}, "cannot read the CA bundle"},
     };
     for (size_t i = 0; i < NK_COUNT(cases); i++) {
         options.s3 = &cases[i].given;

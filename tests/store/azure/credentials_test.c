@@ -125,6 +125,8 @@ static void a_source_that_fails_is_not_passed_over(void **state)
 
     setenv("AZURE_CLIENT_SECRET", "hunter2", 1);
     expect_none(READ(), NK_REFUSED, 0, "from AZURE_CLIENT_SECRET: AZURE_TENANT_ID is not set");
+    setenv("AZURE_TENANT_ID", "tenant", 1);
+    expect_none(READ(), NK_REFUSED, 0, "AZURE_CLIENT_ID is not set");
     register_application();
     expect_none(READ(.also_serves = AUTHORITY,
                      .script = {{"401 x", "{\"error_description\": \"AADSTS1: No.\\r\\nTrace\"}"}}),
@@ -143,6 +145,13 @@ static void with_no_source_the_error_names_them_all(void **state)
                 "Identity not found), or the az command");
     setenv("AZURE_TOKEN_CREDENTIALS", "WorkloadIdentityCredential", 1);
     expect_none(READ(), NK_REFUSED, 0, "the source that it selects is not set up");
+    setenv("AZURE_TOKEN_CREDENTIALS", "AzureCliCredential", 1);
+    install_az("echo hunter2");
+    expect_none(READ(), NK_REFUSED, 0, "the az command: its answer is not JSON");
+    setenv("AZURE_TOKEN_CREDENTIALS", "ManagedIdentityCredential", 1);
+    setenv("AZURE_CLIENT_SECRET", "hunter2", 1);
+    expect_none(READ(.also_serves = INSTANCE, .script = {NO_IDENTITY}), NK_REFUSED, 1,
+                "no credentials from the instance metadata service");
 }
 
 static void sources_that_nk_lacks_are_named(void **state)

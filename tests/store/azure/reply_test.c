@@ -90,6 +90,8 @@ static void a_gateways_4xx_proves_nothing(void **state)
     EXPECT(NK_IN_DOUBT, {NK_READ, "404 x", PAGE, NK_REFUSED, "store_unsupported"},
            {NK_COMPLETE, "412 x", "", NK_REFUSED, "store_unsupported"},
            {NK_COMPLETE, "400 x", "<Error><Code>InvalidBlockList</Code></Error>", NK_REFUSED},
+           {NK_COMPLETE, "408 x", PAGE}, {NK_COMPLETE, "429 x", PAGE}, {NK_COMPLETE, "499 x", ""},
+           {NK_SEND_PART, "413 x", PAGE, NK_REFUSED, "store_unsupported"},
            {NK_COMPLETE, "403 x", PAGE, NK_REFUSED, "access_denied"},
            {NK_COMPLETE, "307 x\r\nLocation: http://127.0.0.1:1/", "", NK_REFUSED});
 }
@@ -228,6 +230,31 @@ static void the_doctor_is_unsure_of_a_hierarchical_namespace(void **state)
     clear_scene(&test);
 }
 
+static void the_doctor_says_which_setting_to_check(void **state)
+{
+    static const struct {
+        line reply;
+        const char *name, *fix;
+    } cases[] = {
+        {{"404 x", PAGE}, "endpoint", "Blob service"},
+        {{"403 x", PAGE}, "endpoint", "firewall"},
+        {{AZURE_ERROR(404, "ResourceNotFound")}, "endpoint", "create the container"},
+        {{AZURE_ERROR(403, "AuthorizationFailure")}, "credentials", "az login"},
+        {{AZURE_ERROR(403, "AuthorizationPermissionMismatch")}, "clock", NULL},
+    };
+    for (size_t i = 0; i < NK_COUNT(cases); i++) {
+        nk_checks checks = {0};
+        scene test = {.call = {NK_EXAMINE, "", .examine.checks = &checks},
+                      .script = {cases[i].reply}};
+        play_expecting(&test, cases[i].fix ? NK_MISSING : NK_OK, 1);
+        assert_string_equal(checks.items[checks.count - 1].name, cases[i].name);
+        if (cases[i].fix)
+            assert_contains(checks.items[checks.count - 1].fix, cases[i].fix);
+        nk_checks_clear(&checks);
+        clear_scene(&test);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -245,6 +272,7 @@ int main(void)
         cmocka_unit_test(a_date_has_expired_only_if_azure_says_that_it_is_too_old),
         cmocka_unit_test_teardown(a_sas_that_a_server_quotes_reaches_no_message, reset_environment),
         cmocka_unit_test(the_doctor_is_unsure_of_a_hierarchical_namespace),
+        cmocka_unit_test(the_doctor_says_which_setting_to_check),
     };
     return cmocka_run_group_tests(tests, start_loop, stop_loop);
 }
