@@ -24,6 +24,7 @@
 enum {
     RESERVE_MARGIN = 64 * 1024, /* Beyond the largest record. */
     RESERVE_STEP = 4096,
+    MAX_FAILED_LOANS = 32, /* With the pauses for a lock, under a second. */
 };
 
 static nk_millis age_of(const struct stat *status)
@@ -140,15 +141,19 @@ static void keep_reserve(int folder, size_t record_size)
     flock(folder, LOCK_UN);
 }
 
+static nk_error *reserve_is_in_use(const nk_dir_call *work)
+{
+    return nk_errorf(NK_REASON_CONTENDED, "%s is full, and another holds its reserve",
+                     work->tree->path);
+}
+
 /* The old record's room refills the reserve. A new record would only use it up. */
 static nk_error *install_from_reserve(nk_dir_call *work, const nk_place *draft,
                                       const nk_place *record)
 {
     if (flock(draft->folder, LOCK_EX | LOCK_NB) != 0)
-        return errno == EWOULDBLOCK
-                   ? nk_errorf(NK_REASON_CONTENDED, "%s is full, and another holds its reserve",
-                               work->tree->path)
-                   : nk_place_error(draft, errno, "lock the folder of");
+        return errno == EWOULDBLOCK ? reserve_is_in_use(work)
+                                    : nk_place_error(draft, errno, "lock the folder of");
     off_t size = reserved_room(draft->folder);
     unlinkat(draft->folder, RESERVE, 0);
     nk_error *error = install_draft(work, draft, record);
@@ -156,7 +161,12 @@ static nk_error *install_from_reserve(nk_dir_call *work, const nk_place *draft,
         unlinkat(draft->folder, draft->leaf, 0);
     make_reserve(draft->folder, size);
     flock(draft->folder, LOCK_UN);
-    return error;
+    /* Another swap may have taken the room as it came free, and soon gives it back. */
+    bool may_be_taken = nk_error_is(error, NK_REASON_STAGING_FULL) && !work->in_doubt;
+    if (!may_be_taken || ++work->failed_loans > MAX_FAILED_LOANS)
+        return error;
+    nk_error_free(error);
+    return reserve_is_in_use(work);
 }
 
 static nk_error *replace(nk_dir_call *work, const nk_lock *lock, const nk_place *record)

@@ -15,6 +15,7 @@ typedef struct nk_dir_call {
     bool in_doubt;     /* An error no longer means that nothing happened. */
     nk_duration delay; /* Before the answer is given. */
     nk_millis lock_pause, give_up_at;
+    unsigned failed_loans; /* Of the reserve. */
 } nk_dir_call;
 
 typedef nk_error *nk_dir_verb(nk_dir_call *work);
