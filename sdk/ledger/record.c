@@ -105,13 +105,17 @@ static nk_error *check_format(const json_t *json)
     json_int_t format = format_of(json);
     if (format > NK_RECORD_FORMAT)
         return nk_errorf(NK_REASON_NEWER_FORMAT, "it is from a newer nk, with format %lld", format);
+    /* They would come to life when a retire makes the record one of format 2. */
+    static const char *const later_fields[] = {"anchor",   "replaces",       "tickets",
+                                               "obstacle", "retiring_since", "set"};
+    for (size_t i = 0; format == 1 && i < NK_COUNT(later_fields); i++)
+        if (json_object_get(json, later_fields[i]))
+            return damaged("it has format 1, and a field of format 2");
     return format > 0 ? NULL : damaged("it has no format version");
 }
 
 static int unpack_format_2(nk_record *record, json_error_t *fault)
 {
-    if (format_of(record->json) < 2)
-        return 0;
     return json_unpack_ex(record->json, fault, 0, "{s?I s?s s?o s?s s?I}", "anchor",
                           &record->anchor, "replaces", &record->replaces, "tickets",
                           &record->tickets, "obstacle", &record->obstacle, "retiring_since",
@@ -328,7 +332,7 @@ static nk_error *take_manifest(nk_record *record)
 /* The operation id is a part of the journal's path. */
 static nk_error *take_set(nk_record *record)
 {
-    json_t *json = format_of(record->json) < 2 ? NULL : json_object_get(record->json, "set");
+    json_t *json = json_object_get(record->json, "set");
     if (!json)
         return NULL;
     nk_set_fields *set = &record->set;
