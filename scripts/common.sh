@@ -6,7 +6,7 @@
     BUILD_PACKAGES=(gcc libc6-dev make cmake pkg-config
         libcurl4-openssl-dev libssl-dev libjansson-dev libexpat1-dev libisal-dev)
     TEST_PACKAGES=(libcmocka-dev libsqlite3-dev rclone groff-base zsh curl openssl tinyproxy-bin
-        python3-jsonschema jq)
+        python3-jsonschema jq ca-certificates)
     LINT_PACKAGES=(clang-format clang-tidy shellcheck)
 }
 
