@@ -69,9 +69,9 @@ static void check_decision(const nk_record *record)
         check_change(record, nk_change_open(record));
     else
         check_change(record, nk_change_commit("etag", "version"));
-    if (record->set.is_open) {
+    if (record->set.is_open && record->set.left)
         check_change(record, nk_change_set(record, "left", NULL));
-    } else {
+    if (!record->set.is_open) {
         check_change(record, nk_change_repair(&parts));
         check_change(record, nk_change_take_ticket(record, "ticket", 1));
     }
