@@ -72,7 +72,8 @@ static void check_sections(json_t *sections)
     const char *name;
     json_t *section;
     json_object_foreach (sections, name, section) {
-        demand(is_printable(name));
+        /* As in the AWS CLI, a profile may have any name that fits on its line. */
+        demand(*name && !strpbrk(name, "\r\n"));
         check_settings(section);
     }
 }
