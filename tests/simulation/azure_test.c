@@ -39,6 +39,7 @@ static void a_dropped_upload_is_not_decided(void **state)
     plan.condition.overwrite = true;
     assert_string_equal(play(&run, plan)->outcome, "published");
     assert_true(run.store->uploads[0].destroyed);
+    assert_null(model_version_of(run.store, &run.store->uploads[0]));
     assert_false(facts_of(&run, &run.store->uploads[0])->withdrawn);
     finish(&run, "a write between two parts");
 }
