@@ -2,8 +2,8 @@
  *
  *   create, beside which: check the ledger, (abort the key's old upload), (look at the name)
  *     -> claim -> send the parts, with a heartbeat beside them -> check the source and the name
- *     -> (list the upload) -> DECIDE, which is the commit boundary -> Complete and record the
- * receipt (finish.c)
+ *     -> (list the upload) -> DECIDE, which is the commit boundary
+ *     -> Complete and record the receipt (finish.c)
  *
  * The steps in brackets are often not needed. One small part takes the *short path*, which has no
  * claim and no heartbeat: its decide is the first swap. With a dead owner's checkpoint, adopting

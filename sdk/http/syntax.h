@@ -5,6 +5,8 @@
 
 #include <time.h>
 
+#define NK_BYTE_ORDER_MARK "\xEF\xBB\xBF"
+
 #define NK_DIGITS "0123456789"
 #define NK_LOWERCASE_AND_DIGITS "abcdefghijklmnopqrstuvwxyz" NK_DIGITS
 #define NK_LETTERS_AND_DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZ" NK_LOWERCASE_AND_DIGITS

@@ -14,6 +14,11 @@ enum {
     MAX_TAG_VALUE_LENGTH = 256,
 };
 
+nk_error *nk_azure_refuse_option(const char *what)
+{
+    return nk_errorf(NK_REASON_INVALID_OPTION, "%s is for S3, and not for Azure", what);
+}
+
 static nk_error *refuse_others(nk_head *head, const nk_object_options *options)
 {
     const char *given = options->acl ? "an ACL"
@@ -22,8 +27,7 @@ static nk_error *refuse_others(nk_head *head, const nk_object_options *options)
                         : options->lock_mode || options->retain_until ? "Object Lock"
                         : options->legal_hold                         ? "a legal hold"
                                                                       : NULL;
-    return given ? nk_errorf(NK_REASON_INVALID_OPTION, "%s is for S3, and not for Azure", given)
-                 : NULL;
+    return given ? nk_azure_refuse_option(given) : NULL;
 }
 
 static nk_error *add_properties(nk_head *head, const nk_object_options *options)
@@ -64,8 +68,7 @@ static const char *metadatum_fault(nk_pair pair)
 {
     if (!nk_consists_of(pair.name, NK_LETTERS_AND_DIGITS "_") || strchr(NK_DIGITS, *pair.name))
         return "has a name that Azure does not take: use ASCII letters, digits and underscores, "
-               "and "
-               "begin with no digit";
+               "and begin with no digit";
     if (curl_strequal(pair.name, NK_AZURE_OPERATION_FIELD) ||
         curl_strequal(pair.name, NK_AZURE_STAMP_FIELD))
         return "has a name that is reserved";

@@ -16,7 +16,6 @@
 #include <unistd.h>
 
 #define BLANKS " \t\r\n"
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
 /* What UseDevelopmentStorage stands for. The key is public, and the same in every emulator. */
 #define EMULATOR_ACCOUNT "devstoreaccount1"
@@ -141,7 +140,7 @@ static nk_error *parse_url(nk_azure_config *config, const char *url, const char 
 /* Removes what a file of secrets or a copy from a terminal leaves around a value. */
 static char *trim(char *value)
 {
-    value += nk_starts_with(value, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+    value += nk_starts_with(value, NK_BYTE_ORDER_MARK) ? strlen(NK_BYTE_ORDER_MARK) : 0;
     value += strspn(value, BLANKS "\"'");
     size_t length = strlen(value);
     while (length > 0 && strchr(BLANKS "\"'", value[length - 1]))
@@ -347,7 +346,7 @@ static nk_error *refuse_s3_options(const nk_s3_options *s3)
                         : s3->provider                               ? "a provider of keys"
                                                                      : NULL;
     if (given)
-        return nk_errorf(NK_REASON_INVALID_OPTION, "%s is for S3, and not for Azure", given);
+        return nk_azure_refuse_option(given);
     char *demanded = NULL;
     nk_error *error = nk_azure_encode_attributes(NULL, s3->policy_options, &demanded);
     nk_free(demanded);

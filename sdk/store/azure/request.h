@@ -97,6 +97,8 @@ const char *nk_azure_remedy(const nk_error *error);
 
 /* attributes.c */
 
+/* The error for an option that only S3 has. */
+nk_error *nk_azure_refuse_option(const char *what);
 /* `*attributes` is NULL if no option is set. */
 nk_error *nk_azure_encode_attributes(const nk_store *store, const struct nk_object_options *options,
                                      char **attributes);

@@ -9,7 +9,6 @@
 #include <curl/curl.h>
 #include <sys/stat.h>
 
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define NO_BREAK_SPACE "\xC2\xA0"
 #define NAME_CHARACTERS NK_LETTERS_AND_DIGITS "_-/.%@:+"
 
@@ -239,7 +238,7 @@ static char *next_line(char **rest)
     char *line = *rest, *end = line + strcspn(line, "\r\n");
     *rest = end + (nk_starts_with(end, "\r\n") ? 2 : *end != '\0');
     *end = '\0';
-    return nk_starts_with(line, BYTE_ORDER_MARK) ? line + strlen(BYTE_ORDER_MARK) : line;
+    return nk_starts_with(line, NK_BYTE_ORDER_MARK) ? line + strlen(NK_BYTE_ORDER_MARK) : line;
 }
 
 static nk_error *read_lines(parser *self, char *text)
